@@ -1,0 +1,1 @@
+"""All that runs in a task on any engine. It needs the standard library and simplejson alone."""

@@ -1,0 +1,140 @@
+"""The state of a running task: its settings, what it has counted, and where it is."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from hdpmanager.errors import RecordError
+from hdpmanager.worker import loading, report
+from hdpmanager.worker.formats import make_format
+from hdpmanager.worker.formats.base import Format, brief
+from hdpmanager.worker.report import Failure, Tally
+from hdpmanager.worker.settings import Settings
+
+
+class Position:
+    """The current input line. It is read off the iterator, so the loops keep no count."""
+
+    def __init__(self, path: str | None = None, split_start: int = 0) -> None:
+        self.path = path
+        self.split_start = split_start
+        self._passed = 0
+        self._lines: Sequence[Any] = ()
+        self._rest: Iterator[Any] = iter(())
+
+    def enter(self, lines: Sequence[Any]) -> Iterator[Any]:
+        self._lines, self._rest = lines, iter(lines)
+        return self._rest
+
+    def leave(self, unseen: int = 0) -> None:
+        self._passed += len(self._lines) + unseen
+        self.enter(())
+
+    def current(self) -> tuple[int | None, Any]:
+        """The line's number within the split, and the line."""
+        lines = self._lines
+        taken = len(lines) - operator.length_hint(self._rest)
+        return (self._passed + taken, lines[taken - 1]) if taken > 0 else (None, None)
+
+
+class Context:
+    def __init__(
+        self, settings: Settings, phase: str, status: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.settings = settings
+        self.phase = phase
+        self.status = status
+        self.tally = Tally()
+        self.position = Position()
+        #: The encoded key that is being combined or reduced.
+        self.key: str | None = None
+        #: What a failed program last wrote on standard error. It stands for a traceback.
+        self.program_log = ""
+        self._steps = 0
+        self._fatal: BaseException | None = None
+
+    def load(self, reference: Any) -> Any:
+        return loading.load(reference, self.settings.imports)
+
+    @cached_property
+    def conf(self) -> Any:
+        return self.load(self.settings.conf)
+
+    @cached_property
+    def inter(self) -> Format:
+        return make_format(self.load(self.settings.inter), in_shuffle=True)
+
+    def count(self, group: str, name: str, amount: int) -> None:
+        try:
+            self.tally.counters[group][name] += operator.index(amount)
+        except (KeyError, TypeError):
+            self._check_counter(group, name, amount)
+            self.tally.count(group, name, operator.index(amount))
+
+    def _check_counter(self, group: Any, name: Any, amount: Any) -> None:
+        with self.critical():
+            for text, limit in (name, report.MAX_COUNTER_NAME), (group, report.MAX_COUNTER_GROUP):
+                # Hadoop measures in UTF-16 units, and silently cuts what is longer.
+                if not isinstance(text, str) or not 0 < len(text.encode("utf-16-le")) <= 2 * limit:
+                    raise RecordError(
+                        f"a counter's name must be a str of 1 to {report.MAX_COUNTER_NAME} "
+                        f"characters, and its group of 1 to {report.MAX_COUNTER_GROUP}: "
+                        f"{brief(text)}"
+                    )
+            if not hasattr(amount, "__index__"):
+                raise RecordError(f"counter {name!r} takes whole numbers, not {brief(amount)}")
+            if self.tally.counter_count >= report.MAX_COUNTERS:
+                raise RecordError(f"{name!r} is one too many: {report.TOO_MANY_COUNTERS}")
+
+    @contextmanager
+    def critical(self) -> Iterator[None]:
+        """Library work that user code sets off. An error in it must not be caught and forgotten."""
+        try:
+            yield
+        except Exception as error:
+            self._fatal = self._fatal or error
+            raise
+
+    def raise_if_broken(self) -> None:
+        if self._fatal:
+            raise self._fatal
+
+    def step(self) -> None:
+        """Note that the task got on, in a way that nothing else here shows."""
+        self._steps += 1
+
+    def pulse(self) -> object:
+        """A value that changes as long as the task makes progress."""
+        counted = [list(names.values()) for names in list(self.tally.counters.values())]
+        place = self.position.current()[0]
+        return place, self.key, self._steps, self.tally.output_records, counted
+
+    def failure(self, error: BaseException) -> Failure:
+        error = self._fatal or error
+        line, record = self.position.current() if self.phase == "map" else (None, None)
+        return Failure(
+            error=report.describe_error(error),
+            phase=self.phase,
+            input_path=self.position.path,
+            split_start=self.position.split_start,
+            line=line,
+            key=None if self.key is None else self._readable_key(self.key),
+            record=None if record is None else brief(record),
+            traceback=self.program_log or report.user_traceback(error),
+            advice=self._advice(error),
+        )
+
+    def _advice(self, error: BaseException) -> str:
+        if self.tally.skipped_records > self.settings.max_errors > 0:
+            return f"That is more bad records than max_errors={self.settings.max_errors} allows."
+        return report.advice_for(error, self.settings.imports)
+
+    def _readable_key(self, text: str) -> str:
+        try:
+            return brief(self.inter.loads(text))
+        except Exception:
+            return brief(text)

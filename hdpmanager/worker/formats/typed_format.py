@@ -1,0 +1,55 @@
+"""The format between a map function and a reduce function, in which types survive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from hdpmanager.worker.formats.base import SCALARS, Format, is_flat_tuple
+from hdpmanager.worker.formats.json_format import JsonFormat
+from hdpmanager.worker.formats.pickle_format import PickleFormat, plain_key
+
+
+class TypedFormat(Format):
+    """JSON for scalars and flat tuples, which is fast, readable and sorts words in order.
+
+    Any other value is ``{"pickle": "..."}``.
+    """
+
+    skips_blank_lines = JsonFormat.skips_blank_lines
+    keeps_numbers = JsonFormat.keeps_numbers
+    surrogates = JsonFormat.surrogates
+    value_separator = JsonFormat.value_separator
+
+    def __init__(self) -> None:
+        self._json = JsonFormat()
+        self._pickle = PickleFormat()
+
+    def dumps(self, value: Any) -> str:
+        if type(value) in SCALARS or is_flat_tuple(value):
+            return self._json.dumps(value)
+        return f'{{"pickle":"{self._pickle.dumps(value)}"}}'
+
+    def dumps_key(self, key: Any) -> str:
+        if not (type(key) in SCALARS or is_flat_tuple(key)):
+            key = plain_key(key)
+            if not (type(key) in SCALARS or is_flat_tuple(key)):
+                return f'{{"pickle":"{self._pickle.dumps_key(key)}"}}'
+        return self._json.dumps(key)
+
+    def loads(self, text: str) -> Any:
+        return self._restore(self._json.loads(text))
+
+    def join_numbers(self, numbers: list[Any]) -> str:
+        return self._json.join_numbers(numbers)
+
+    def split_values(self, texts: Sequence[str]) -> Iterable[list[Any]]:
+        return [
+            list(map(self._restore, values)) if "[" in text or "{" in text else values
+            for text, values in zip(texts, self._json.split_values(texts))
+        ]
+
+    def _restore(self, value: Any) -> Any:
+        if type(value) is list:
+            return tuple(value)
+        return self._pickle.loads(value["pickle"]) if type(value) is dict else value

@@ -1,0 +1,112 @@
+"""Hadoop's globs: ``*``, ``?``, ``[a-c]``, ``[^a]`` and ``{a,b}``. A backslash escapes."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from hdpmanager.errors import InvalidJobError
+
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|.", re.DOTALL)
+_ORIGIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/]*|file:(?=/)")
+
+
+def split_origin(path: str) -> tuple[str, str]:
+    """Split ``hdfs://host:8020/a`` into its file system and its path. The first may be empty."""
+    match = _ORIGIN.match(path)
+    if not match:
+        return "", path
+    return "file://" if match[0] == "file:" else match[0], path[match.end() :] or "/"
+
+
+def escape(path: str) -> str:
+    origin, rest = split_origin(path)
+    return origin + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", rest)
+
+
+def tokens(pattern: str) -> list[str]:
+    return _TOKEN.findall(pattern)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(("_", "."))
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+class Name:
+    """The part of a glob that stands between two slashes."""
+
+    def __init__(self, parts: list[str]) -> None:
+        wild = any(part in ("*", "?") or part[0] == "[" for part in parts)
+        #: The one name that matches, or None if there is a wildcard.
+        self.literal = None if wild else "".join(part[-1] for part in parts)
+        self.matches = re.compile("".join(map(_to_regex, parts)), re.DOTALL).fullmatch
+
+
+def _to_regex(token: str) -> str:
+    if token in ("*", "?"):
+        return ".*" if token == "*" else "."
+    if token == "[":
+        raise re.error("a [ is not closed")
+    if token[0] != "[":
+        return re.escape(token[-1])
+    negated = token[1] in "^!"
+    members = re.findall(r"\\.|.", token[1 + negated : -1], re.DOTALL)
+    body = "".join(member if member == "-" else re.escape(member[-1]) for member in members)
+    return f"[{'^' * negated}{body}]"
+
+
+def _expand_braces(parts: list[str]) -> list[list[str]]:
+    if "{" not in parts:
+        return [parts]
+    start = parts.index("{")
+    depth, borders = 0, [start]
+    for index in range(start, len(parts)):
+        depth += (parts[index] == "{") - (parts[index] == "}")
+        if depth == 0 or (depth == 1 and parts[index] == ","):
+            borders.append(index)
+        if depth == 0:
+            return [
+                expanded
+                for left, right in zip(borders, borders[1:])
+                for expanded in _expand_braces(
+                    parts[:start] + parts[left + 1 : right] + parts[index + 1 :]
+                )
+            ]
+    raise re.error("a { is not closed")
+
+
+@lru_cache(maxsize=4096)
+def alternatives(pattern: str) -> list[list[Name]]:
+    """The names along an absolute glob's path, once for each choice that its braces allow."""
+    try:
+        return [
+            [Name(tokens(name)) for name in "".join(parts).split("/") if name]
+            for parts in _expand_braces(tokens(split_origin(pattern)[1]))
+        ]
+    except re.error as error:
+        raise InvalidJobError(
+            f"{pattern} is not a valid glob: {error.msg}. A backslash makes a character literal."
+        ) from None
+
+
+def depth_below(pattern: str, path: str, visible_only: bool = False) -> int | None:
+    """How many levels `path` lies below a match of `pattern`. None if it is not below one.
+
+    With `visible_only`, a hidden name counts only as an ancestor that the glob spells out.
+    """
+    origin, rest = split_origin(path)
+    if origin != split_origin(pattern)[0]:
+        return None
+    names = [name for name in rest.split("/") if name]
+    depths = []
+    for glob in alternatives(pattern):
+        if len(glob) > len(names) or not all(g.matches(name) for g, name in zip(glob, names)):
+            continue
+        chosen = [name for g, name in zip(glob[:-1], names) if g.literal is None]
+        if not (visible_only and any(map(is_hidden, chosen + names[max(len(glob) - 1, 0) :]))):
+            depths.append(len(names) - len(glob))
+    return min(depths, default=None)

@@ -1,0 +1,112 @@
+"""Importing the user's code in a task."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import pickle
+import sys
+from types import ModuleType
+from typing import Any
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.worker.settings import Code, Imports
+
+PICKLE_PROTOCOL = 4  # every supported Python reads it
+#: Where hdpmanager was imported from. In a task that is the egg.
+EGG_ROOT = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
+
+_importing = False
+
+
+def this_python() -> str:
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return f"Python {version} on {sys.platform} {os.uname().machine}"
+
+
+def script_module_name(main: ModuleType) -> str | None:
+    """The name under which tasks import the running script. None if it has no file."""
+    path = getattr(main, "__file__", None)
+    if not path or not os.path.isfile(path):
+        return None
+    spec = getattr(main, "__spec__", None)
+    if spec and spec.name != "__main__":
+        return str(spec.name)
+    stem = os.path.basename(path).removesuffix(".py").replace(".", "_")
+    return "_script" if stem in ("__main__", "hdpmanager") else str(stem)
+
+
+def refuse_while_importing() -> None:
+    if _importing:
+        raise InvalidJobError(
+            "the module makes a HadoopManager when it is imported, and every task imports it. "
+            'Put the code that runs the job under: if __name__ == "__main__":'
+        )
+
+
+def prepare(imports: Imports) -> None:
+    """Make the names that the driver knew mean the same here."""
+    importlib.invalidate_caches()  # PYTHONPATH may name a file that has only now been linked
+    if imports.root_package:
+        from hdpmanager.worker.aliases import RootAliases
+
+        folder = os.path.join(EGG_ROOT, *imports.root_package.split("."))
+        sys.meta_path.insert(0, RootAliases(imports.root_package, folder))
+    if imports.script:
+        sys.modules["__main__"] = _import(imports.script)
+
+
+def load(reference: Any, imports: Imports) -> Any:
+    """Return what a `Code` stands for, and anything else as it is."""
+    if not isinstance(reference, Code):
+        return reference
+    if reference.pickled is not None:
+        return _unpickle(reference, imports)
+    module_name, *names = reference.path.split(".")
+    found: Any = _import(module_name)
+    for name in names[:-1]:
+        is_package = isinstance(found, ModuleType) and hasattr(found, "__path__")
+        if is_package and not isinstance(getattr(found, name, None), type):
+            found = _import(f"{found.__name__}.{name}")
+        else:
+            found = getattr(found, name)
+    return getattr(found, names[-1])
+
+
+def _import(name: str) -> ModuleType:
+    global _importing
+    _importing = True
+    try:
+        return importlib.import_module(name)
+    finally:
+        _importing = False
+
+
+class ByValue:
+    """Code that cloudpickle carries, with what it would otherwise lose on the way."""
+
+    def __init__(self, value: Any, main_classes: list[type], sources: dict[str, list[str]]) -> None:
+        self.value = value
+        self.main_classes = main_classes
+        self.sources = sources
+
+    def install(self) -> Any:
+        import linecache
+
+        for filename, lines in self.sources.items():
+            linecache.cache[filename] = (0, None, lines, filename)
+        for kind in self.main_classes:  # so that their instances can be pickled as records
+            vars(sys.modules["__main__"]).setdefault(kind.__name__, kind)
+        return self.value
+
+
+def _unpickle(code: Code, imports: Imports) -> Any:
+    assert code.pickled is not None
+    needed, here = (text.partition(" on ")[0] for text in (imports.built_for, this_python()))
+    if needed != here and b"cloudpickle" in code.pickled:
+        raise InvalidJobError(
+            f"{code.path} has no import path, so it travels by value and needs {needed}, but the "
+            f"task runs on {here}. Set python= to {needed}, or move the code into a module."
+        )
+    value = pickle.loads(code.pickled)
+    return value.install() if isinstance(value, ByValue) else value

@@ -1,0 +1,145 @@
+"""A task under Hadoop Streaming.
+
+The work runs in a child process. Its parent owns standard error, so nothing that user code prints
+is taken for a ``reporter:`` line, and an early exit with status 0 is not taken for success.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from itertools import product
+from typing import BinaryIO
+
+from hdpmanager.errors import RecordError
+from hdpmanager.worker import globs, reporter
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.lines import Block, Split, join_lines, read_chunks, split_lines, with_lf
+from hdpmanager.worker.phases import run_map, run_reduce
+from hdpmanager.worker.process import Channel, Finished, Status, early_exit, run_task
+from hdpmanager.worker.report import Failure, Tally
+from hdpmanager.worker.settings import FUNCTIONS, Settings
+
+_OFFSET_BYTES = 20  # an offset and its tab
+
+
+def main(phase: str, settings_path: str) -> None:
+    with open(settings_path, "rb") as file:
+        settings: Settings = pickle.load(file)
+    _set_environment(settings)
+    channel = Channel()
+    log_reader, log_writer = os.pipe()
+    child = os.fork()
+    if child:
+        os.close(log_writer)
+        sys.exit(_supervise(child, phase, channel, log_reader))
+    os.close(log_reader)
+    with open(os.dup(0), "rb") as source, open(os.dup(1), "wb") as target:
+        channel.open(log_writer)
+        run_task(settings, phase, channel, lambda context: _work(context, channel, source, target))
+
+
+def _set_environment(settings: Settings) -> None:
+    # Some variables, such as PYTHONPATH and LD_LIBRARY_PATH, only count when a process starts.
+    restart = any(os.environ.get(name) != value for name, value in settings.env.items())
+    os.environ.update(settings.variables)
+    if restart and not os.environ.pop("HDPMANAGER_RESTARTED", ""):
+        environment = {**os.environ, "HDPMANAGER_RESTARTED": "1"}
+        os.execve(sys.executable, [sys.executable, *sys.argv], environment)
+
+
+def _work(context: Context, channel: Channel, source: BinaryIO, target: BinaryIO) -> None:
+    threading.Thread(target=_beat, args=(context, channel), daemon=True).start()
+    if context.phase == "map":
+        run_map(context, [_split(context.settings, source)], target.write)
+    else:
+        run_reduce(context, map(with_lf, read_chunks(source.read)), target.write)
+    target.flush()
+
+
+def _beat(context: Context, channel: Channel) -> None:
+    """Lines move in blocks, so Hadoop cannot see a slow task get on, and would time it out."""
+    timeout = int(os.environ.get("mapreduce_task_timeout", "0")) / 1000
+    last = context.pulse()
+    while True:
+        time.sleep(min(timeout / 10, 10) or 10)
+        if (pulse := context.pulse()) != last:
+            last = pulse
+            channel.send(None)
+
+
+def _split(settings: Settings, source: BinaryIO) -> Split:
+    uri = os.environ.get("mapreduce_map_input_file", "")
+    start = int(os.environ.get("mapreduce_map_input_start", "0"))
+    index, path = _find_input(settings, uri)
+    return Split(_blocks(settings, source), index, path or None, start)
+
+
+def _find_input(settings: Settings, uri: str) -> tuple[int, str]:
+    """Which input the file belongs to, and its path in the form that the driver would give."""
+    origin, bare = globs.split_origin(uri)
+    for visible_only, path in product([True, False], [origin + bare, bare]):
+        depths = (globs.depth_below(each.pattern, path, visible_only) for each in settings.inputs)
+        if found := [(depth, index) for index, depth in enumerate(depths) if depth is not None]:
+            return min(found)[1], path
+    if len({source[1:] for source in settings.inputs}) > 1:
+        raise RecordError(f"cannot tell which of the job's inputs {uri!r} belongs to")
+    return 0, uri
+
+
+def _blocks(settings: Settings, source: BinaryIO) -> Iterator[Block]:
+    if settings.kind != FUNCTIONS:
+        for chunk in read_chunks(source.read, settings.max_line_bytes):
+            yield Block(with_lf(chunk))
+        return
+    for chunk in read_chunks(source.read, settings.max_line_bytes + _OFFSET_BYTES):
+        keys, _, lines = zip(*[line.partition(b"\t") for line in split_lines(with_lf(chunk))])
+        # Another input format than the default may give keys that are not offsets.
+        offsets = [int(key) if key.isdigit() else key.decode() for key in keys]
+        yield Block(join_lines(list(lines)), offsets)
+
+
+def _supervise(child: int, phase: str, channel: Channel, log: int) -> int:
+    outcome: Finished | Failure | None = None
+    with open(log, "rb") as lines:
+        for message in map(channel.receive, lines):
+            if isinstance(message, (Finished, Failure)):
+                outcome = message
+                break
+            if message is None:
+                _say(reporter.counter_line(reporter.STATS_GROUP, "heartbeats", 1))
+            elif isinstance(message, Status):
+                _say(reporter.status_line(message.text))
+            elif message:
+                _quote(message)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if isinstance(outcome, Finished):
+        _report(outcome.tally)
+        return 0
+    failure = outcome or early_exit(phase, status)
+    _quote(failure.traceback or failure.error)
+    _say(reporter.failure_line(reporter.FAILED, failure))
+    return 1
+
+
+def _report(tally: Tally) -> None:
+    for failure in tally.skipped_examples:
+        _say(reporter.failure_line(reporter.SKIPPED, failure._replace(traceback="")))
+    for line in reporter.counter_lines(tally.counters):
+        _say(line)
+    for name in reporter.STATS:
+        _say(reporter.counter_line(reporter.STATS_GROUP, name, getattr(tally, name)))
+
+
+def _quote(text: str) -> None:
+    for line in text.splitlines():
+        _say(reporter.TASK_OUTPUT + line)
+
+
+def _say(line: str) -> None:
+    sys.stderr.buffer.write(line.encode("utf-8", "backslashreplace") + b"\n")
+    sys.stderr.buffer.flush()

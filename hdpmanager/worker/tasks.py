@@ -1,0 +1,95 @@
+"""The classes that users subclass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import IO, TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    import re
+
+    from hdpmanager.worker.context import Context
+
+
+class Task:
+    """What mappers, combiners and reducers share.
+
+    The arguments are only for running a task alone, with `parse_input`.
+    """
+
+    #: The job's `conf`. It is set before ``__init__`` runs.
+    conf: Any = None
+    #: The file that a mapper is reading.
+    input_path: str | None = None
+
+    _phase: ClassVar[str]
+    _task_context: Context | None = None
+    _task_streams: tuple[Any, Any] = (None, None)
+
+    def __init__(
+        self,
+        input_stream: Iterable[str] | Iterable[bytes] | None = None,
+        output_stream: IO[Any] | None = None,
+        conf: Any = None,
+    ) -> None:
+        self._task_streams = (input_stream, output_stream)
+        if conf is not None:
+            self.conf = conf
+
+    def setup(self) -> None:
+        """Runs once for each task, before its records."""
+
+    def teardown(self) -> Any:
+        """Runs once for each task, after its records. It may return or yield records."""
+
+    def count(self, name: str, incr: int = 1, group: str | None = None) -> None:
+        """Add to a counter. The default group is the name of the class."""
+        if self._task_context:
+            self._task_context.count(type(self).__name__ if group is None else group, name, incr)
+
+    def status(self, text: str) -> None:
+        """Set the task's status, which also shows Hadoop that it is alive."""
+        if self._task_context:
+            self._task_context.status(str(text))
+
+    def parse_input(self) -> None:
+        """Run this task alone, over JSON lines, from `input_stream` to `output_stream`."""
+        from hdpmanager.worker.alone import run_instance
+
+        run_instance(self, *self._task_streams)
+
+
+class Mapper(Task):
+    """Turns each input record into any number of records."""
+
+    _phase = "map"
+
+    def map(self, line: Any, /) -> Any:
+        """Return one record or yield many. The default yields the record as it is."""
+        yield line
+
+    def line_grep(self) -> str | Iterable[str] | re.Pattern[str] | None:
+        """Return a substring, a list of them or a compiled regex to skip the lines without it."""
+        return None
+
+
+class Reducer(Task):
+    """Turns each key and its values into any number of records."""
+
+    _phase = "reduce"
+
+    def reduce(self, key: Any, values: Iterator[Any], /) -> Any:
+        """Return one record or yield many. `values` is lazy, and may be left unread."""
+        for value in values:
+            yield key, value
+
+
+class Combiner(Task):
+    """Shrinks a key's values inside the mapper. It may run any number of times for a key."""
+
+    _phase = "combine"
+
+    def reduce(self, key: Any, values: list[Any], /) -> Any:
+        """Return or yield ``(key, value)`` with the same key."""
+        for value in values:
+            yield key, value

@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+INIT = (HERE / "hdpmanager" / "__init__.py").read_text("utf-8")
+
+setup(
+    name="hdpmanager",
+    version=re.search(r'__version__ = "(.+)"', INIT)[1],
+    description="Write, run and manage MapReduce jobs, on one machine or on Hadoop",
+    long_description=(HERE / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    packages=find_packages(include=["hdpmanager", "hdpmanager.*"]),
+    package_data={"hdpmanager": ["py.typed"]},
+    python_requires=">=3.9",
+    install_requires=[
+        "setuptools>=64",
+        "simplejson>=3.19",
+        "packaging>=21",
+        "cloudpickle>=2.2",
+        "tqdm>=4.60",
+    ],
+    extras_require={"hdfs": ['hdfs-native>=0.14; python_version >= "3.10"']},
+    entry_points={"console_scripts": ["hdpmanager = hdpmanager.cli.main:main"]},
+    classifiers=[
+        "Operating System :: MacOS",
+        "Operating System :: POSIX :: Linux",
+        "Programming Language :: Python :: 3 :: Only",
+        "Topic :: System :: Distributed Computing",
+        "Typing :: Typed",
+    ],
+)
