@@ -1,0 +1,57 @@
+"""An egg as a zip and as a digest. The same code always gives the same bytes."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import zipfile
+from pathlib import Path
+
+# Hadoop unpacks the egg into a read-only folder, where tasks could not cache what they compile.
+_COMPILE = ["-m", "compileall", "-qq", "-f", "--invalidation-mode", "checked-hash", "-x", "/tests/"]
+
+_lock = threading.Lock()
+
+
+def archive(egg: Path) -> Path:
+    """The egg as a zip file beside its folder, made on first use."""
+    target = egg.with_suffix(".zip")
+    with _lock:
+        if not target.exists():
+            partial = target.with_suffix(".partial")
+            _write(egg, partial)
+            partial.rename(target)
+    return target
+
+
+def _write(egg: Path, target: Path) -> None:
+    subprocess.run(
+        [sys.executable, "-I", "-W", "ignore", *_COMPILE, "."],
+        cwd=egg,
+        capture_output=True,
+        check=False,  # a module that does not compile matters only if a task imports it
+    )
+    with zipfile.ZipFile(target, "w") as zipped:
+        for path in sorted(egg.rglob("*")):
+            is_dir = path.is_dir()
+            info = zipfile.ZipInfo(path.relative_to(egg).as_posix() + "/" * is_dir)
+            mode = 0o40755 if is_dir else 0o100755 if os.access(path, os.X_OK) else 0o100644
+            info.external_attr = mode << 16
+            zipped.writestr(info, b"" if is_dir else path.read_bytes(), zipfile.ZIP_DEFLATED, 1)
+
+
+def digest(egg: Path) -> str:
+    files = sorted(path for path in egg.rglob("*") if "__pycache__" not in path.parts)
+    listing = [(str(f.relative_to(egg)), file_digest(f)) for f in files if f.is_file()]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while data := file.read(2**20):
+            hasher.update(data)
+    return hasher.hexdigest()

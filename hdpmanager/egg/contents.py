@@ -1,0 +1,73 @@
+"""What goes into an egg, and where to find it on this machine."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+import sysconfig
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Root:
+    """A folder of the user's code. It becomes `package` in the egg, or the egg's top level."""
+
+    folder: str
+    package: str = ""
+    packages: list[str] | None = None
+    modules: list[str] | None = None
+    package_data: dict[str, list[str]] = field(default_factory=dict)
+    #: The packages that hold tasks, which setuptools would miss if they have no __init__.py.
+    task_packages: list[str] = field(default_factory=list)
+
+
+@dataclass
+class EggContents:
+    roots: list[Root] = field(default_factory=list)
+    #: Single files, by their path in the egg.
+    files: dict[str, str] = field(default_factory=dict)
+    requires: list[str] = field(default_factory=list)
+
+
+def find_module(name: str, child: str = "") -> Path | None:
+    """The file or folder of a module, from the working directory or `sys.path`, unimported.
+
+    A folder without __init__.py counts last, and only if it holds `child`.
+    """
+    top, *rest = name.split(".")
+    places = [Path(base, top, *rest).absolute() for base in [".", *sys.path]]
+    spec = importlib.util.find_spec(top) if top and top not in sys.modules else None
+    spec = spec or getattr(sys.modules.get(top), "__spec__", None)
+    if spec:  # an editable install may be on no path
+        places += [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    for place in places:
+        if (place / "__init__.py").is_file():
+            return place
+        if Path(f"{place}.py").is_file():
+            return Path(f"{place}.py")
+    for place in places:
+        if (place / child).is_dir() or (place / f"{child}.py").is_file():
+            return place
+    return Path(spec.origin) if spec and spec.has_location and spec.origin and not rest else None
+
+
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def is_standard(path: Path) -> bool:
+    return path.is_relative_to(sysconfig.get_path("stdlib")) and not is_installed(path)
+
+
+def module_files(name: str, place: Path) -> dict[str, str]:
+    """Every visible file of a module or package, by its path in the egg."""
+    target = Path(*name.split("."))
+    if place.is_file():
+        return {str(target.with_name(place.name)): str(place)}
+    relative = (path.relative_to(place) for path in place.rglob("*") if path.is_file())
+    return {
+        str(target / path): str(place / path)
+        for path in relative
+        if "__pycache__" not in path.parts and not any(p.startswith(".") for p in path.parts)
+    }

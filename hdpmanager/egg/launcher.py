@@ -1,0 +1,21 @@
+"""Becomes the egg's __main__.py, which starts every task. Any Python can parse it."""
+
+import sys
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 9):  # noqa: UP036
+        sys.stderr.write("hdpmanager's tasks need Python 3.9 or newer\n")
+        sys.exit(93)
+    import os
+
+    egg = os.path.dirname(os.path.realpath(__file__))
+    sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
+    if sys.argv[1:]:
+        from hdpmanager.worker.streaming import main
+
+        main(*sys.argv[1:])
+    else:
+        from hdpmanager.worker.process import serve
+
+        sys.dont_write_bytecode = False  # the egg is ours, and later tasks start sooner
+        serve()

@@ -1,0 +1,89 @@
+"""Runs setuptools. It is a program of its own, as setuptools reads the working directory, adds
+log handlers and is slow to import.
+
+It reads a JSON request on standard input, and writes the globs of the sources that it looked at.
+"""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from setuptools import find_packages
+from setuptools.command.build_py import build_py
+from setuptools.dist import Distribution
+
+# Every root is built as a package of this name, so that a plain folder can have package data too.
+ROOT = "root"
+
+
+def build_root(root: dict[str, Any], egg: Path) -> list[str]:
+    folder = root["folder"]
+    packages, modules = root["packages"], root["modules"]
+    if packages is None:
+        found = find_packages(folder, exclude=["hdpmanager", "hdpmanager.*"])
+        packages = sorted({*found, *root["task_packages"]})
+
+    class BuildPy(build_py):
+        def find_package_modules(self, package: str, package_dir: str) -> list[Any]:
+            every = super().find_package_modules(package, package_dir)  # type: ignore[no-untyped-call]
+            return [each for each in every if is_wanted(*each)]
+
+    def is_wanted(package: str, module: str, path: str) -> bool:
+        if package == ROOT and module == "__init__":
+            return bool(root["package"])
+        if package == ROOT and (module == "__main__" or not (modules is None or module in modules)):
+            return False
+        return os.path.isfile(path) and os.access(path, os.R_OK)
+
+    distribution = Distribution(
+        {
+            "script_name": "none",
+            "packages": [ROOT, *(f"{ROOT}.{name}" for name in packages)],
+            "package_dir": {ROOT: folder},
+            "package_data": {
+                f"{ROOT}.{name}".rstrip(".") if name else "": patterns
+                for name, patterns in root["package_data"].items()
+            },
+        }
+    )
+    command = BuildPy(distribution)
+    command.build_lib, command.compile, command.force = "lib", False, True
+    command.ensure_finalized()
+    command.run()
+    if os.path.isdir(f"lib/{ROOT}"):
+        shutil.copytree(
+            f"lib/{ROOT}", egg.joinpath(*root["package"].split(".")), dirs_exist_ok=True
+        )
+        shutil.rmtree("lib")
+    data = [pattern for patterns in root["package_data"].values() for pattern in patterns]
+    return [
+        os.path.join(glob.escape(folder), *name.split("."), pattern)
+        for name in ["", *packages]
+        for pattern in ["*.py", "*/__init__.py", *data]
+    ]
+
+
+def write_metadata(egg: Path, version: str) -> None:
+    info = egg / "EGG-INFO"
+    info.mkdir()
+    Distribution({"name": "hdpmanager-job", "version": version}).metadata.write_pkg_info(info)
+    (info / "not-zip-safe").write_text("\n")
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    answer, sys.stdout = sys.stdout, sys.stderr
+    egg = Path(request["egg"])
+    watched = [pattern for root in request["roots"] for pattern in build_root(root, egg)]
+    write_metadata(egg, request["version"])
+    json.dump(watched, answer)
+
+
+if __name__ == "__main__":
+    main()

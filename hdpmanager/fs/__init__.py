@@ -1,0 +1,1 @@
+"""`HadoopFs`, and the byte-level stores below it."""

@@ -1,0 +1,105 @@
+"""The local disk."""
+
+from __future__ import annotations
+
+import errno
+import grp
+import os
+import pwd
+import shutil
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hdpmanager.errors import (
+    HadoopFileNotFoundError,
+    HadoopRunException,
+    HdpError,
+    OutputExistsError,
+)
+from hdpmanager.fs.store import DirectStore, File
+
+
+@contextmanager
+def os_errors(action: str) -> Iterator[None]:
+    """Raise the library's errors in place of the operating system's."""
+    try:
+        yield
+    except HdpError:
+        raise
+    except OSError as error:
+        kinds: dict[int | None, type[HadoopRunException]] = {
+            errno.ENOENT: HadoopFileNotFoundError,
+            errno.EEXIST: OutputExistsError,
+            errno.ENOTEMPTY: OutputExistsError,
+        }
+        kind = kinds.get(error.errno, HadoopRunException)
+        raise kind(f"cannot {action}: {error.strerror or error}") from error
+
+
+class DiskStore(DirectStore):
+    def stat(self, path: str) -> File | None:
+        with os_errors(f"look at {path}"), suppress(FileNotFoundError, NotADirectoryError):
+            try:
+                status = os.stat(path)
+            except FileNotFoundError:
+                status = os.lstat(path)  # a broken link is still there
+            is_dir = stat.S_ISDIR(status.st_mode)
+            return File(
+                stat.filemode(status.st_mode),
+                0 if is_dir else 1,
+                *_owner(status.st_uid, status.st_gid),
+                0 if is_dir else status.st_size,
+                datetime.fromtimestamp(status.st_mtime),
+                path,
+            )
+        return None
+
+    def children(self, folder: str) -> list[File]:
+        with os_errors(f"list {folder}"):
+            names = os.listdir(folder)
+        return [file for name in names if (file := self.stat(os.path.join(folder, name)))]
+
+    def open(self, path: str, mode: str) -> Any:
+        with os_errors(f"open {path}"):
+            return open(path, mode)
+
+    def put(self, local: Path, path: str) -> None:
+        with os_errors(f"copy {local}"):
+            super().put(local, path)
+
+    def mkdir(self, path: str, private: bool = False) -> None:
+        with os_errors(f"make the folder {path}"):
+            os.makedirs(path, 0o700 if private else 0o777, exist_ok=not private)
+
+    def rename(self, source: str, target: str) -> None:
+        # Between the look and the rename, a folder with files in it is still safe from rename.
+        if os.path.lexists(target):
+            raise OutputExistsError(f"{target} already exists")
+        with os_errors(f"rename {source} to {target}"):
+            os.rename(source, target)
+
+    def remove(self, paths: Sequence[str], trash: bool = False) -> None:
+        for path in paths:
+            with os_errors(f"remove {path}"), suppress(FileNotFoundError):
+                if os.path.isdir(path) and not os.path.islink(path):
+                    shutil.rmtree(path)
+                else:
+                    os.unlink(path)
+
+    def resolve_links(self, path: str) -> str:
+        return os.path.realpath(path)
+
+
+@cache
+def _owner(user_id: int, group_id: int) -> tuple[str, str]:
+    user, group = str(user_id), str(group_id)
+    with suppress(KeyError):
+        user = pwd.getpwuid(user_id).pw_name
+    with suppress(KeyError):
+        group = grp.getgrgid(group_id).gr_name
+    return user, group

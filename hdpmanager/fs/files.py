@@ -1,0 +1,228 @@
+"""`HadoopFs`."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hdpmanager import errors
+from hdpmanager.errors import HdpError, InvalidJobError, OutputExistsError
+from hdpmanager.fs.disk import DiskStore, os_errors
+from hdpmanager.fs.paths import PathLike, Paths, base_name, child, parent
+from hdpmanager.fs.records import check_encoding, read_records
+from hdpmanager.fs.store import File, Store
+from hdpmanager.worker import globs
+from hdpmanager.worker.formats import check_serializer, make_format
+from hdpmanager.worker.formats.base import Serializer
+
+if TYPE_CHECKING:
+    from hdpmanager.manager import HadoopManager
+
+
+class HadoopFs:
+    """The local disk on the local engine, and on Hadoop every file system that Hadoop knows.
+
+    `cat`, `ls`, `exists` and `rm` take globs, where a backslash escapes. Other paths are literal.
+    """
+
+    HadoopFileNotFoundError = errors.HadoopFileNotFoundError
+
+    def __init__(self, hadoop_manager: HadoopManager) -> None:
+        self._store: Store = hadoop_manager._engine.store
+        self._paths: Paths = hadoop_manager._engine.paths
+
+    def cat(
+        self,
+        path: PathLike,
+        serializer: str | type[Serializer] = "raw",
+        tab_separated: bool = False,
+        *,
+        encoding: str = "utf-8",
+        encoding_errors: str = "strict",
+    ) -> Iterator[Any]:
+        """Lazily yield the records of a file, a folder's visible files or a glob, in name order.
+
+        Two or more fields give a tuple, and one the value. Raw lines are split into fields only
+        with `tab_separated`.
+        """
+        check_serializer(serializer)
+        check_encoding(encoding, encoding_errors)
+        pattern, form = self._paths.absolute_glob(path), make_format(serializer)
+
+        def records() -> Iterator[Any]:
+            files = self._readable(pattern)
+            yield from read_records(
+                self._store, files, form, tab_separated, encoding, encoding_errors
+            )
+
+        return records()
+
+    def _readable(self, pattern: str) -> list[File]:
+        asks_for_hidden = globs.is_hidden(base_name(pattern))
+        found = self._store.walk([pattern], visible_only=not asks_for_hidden)
+        if not found:
+            self._matches(pattern)
+
+        def is_wanted(path: str) -> bool:
+            depth = globs.depth_below(pattern, path, visible_only=not asks_for_hidden)
+            if depth is None:
+                return False
+            return depth == 0 or not any(map(globs.is_hidden, path.split("/")[-depth:]))
+
+        return _by_name([file for file in found if not file.is_dir and is_wanted(file.path)])
+
+    def ls(self, path: PathLike, recursive: bool = False) -> Iterator[File]:
+        """Yield the files that match, and what is in the folders that match, in name order."""
+        pattern = self._paths.absolute_glob(path)
+        if recursive:
+            found = self._store.walk([pattern])
+        else:
+            both = self._store.glob([pattern, child(pattern, "*")])
+            found = [f for f in both if not f.is_dir or globs.depth_below(pattern, f.path) != 0]
+        if not found:
+            self._matches(pattern)
+        yield from _by_name(found)
+
+    def exists(self, path: PathLike) -> bool:
+        """Whether anything matches. Raises `HadoopRunException` when it cannot tell."""
+        return bool(self._store.glob([self._paths.absolute_glob(path)]))
+
+    def rm(self, path: PathLike) -> None:
+        """Remove all that matches, recursively. Refuses the root and the home folder."""
+        paths = [file.path for file in self._matches(self._paths.absolute_glob(path))]
+        for each in paths:
+            _refuse_vital(self._store, self._paths, each)
+        self._store.remove(paths, trash=True)
+
+    def mkdir(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Make a folder and its parents. An existing folder is left as it is."""
+        folder = self._paths.absolute(path)
+        existing = self._store.stat(folder)
+        if existing and not existing.is_dir:
+            if not overwrite:
+                raise _exists(folder)
+            self._store.remove([folder], trash=True)
+        self._store.mkdir(folder)
+
+    def put(self, local: PathLike, path: PathLike, *, overwrite: bool = False) -> None:
+        """Copy a local file or folder to `path`, which is its new name. Parents are made."""
+        source = _existing(DiskStore(), Paths().absolute(local))
+        target = _Target(self._store, self._paths, path, source, overwrite)
+        if self._paths.qualified(target.path).startswith(Paths().origin):
+            _refuse_nested(source.path, globs.split_origin(target.path)[1])
+        target.fill(lambda staging: self._store.put(Path(source.path), staging))
+
+    def get(self, path: PathLike, local: PathLike, *, overwrite: bool = False) -> None:
+        """Copy a file or folder to the local path `local`, which is its new name."""
+        source = _existing(self._store, self._paths.absolute(path))
+        target = _Target(DiskStore(), Paths(), local, source, overwrite)
+        if self._paths.qualified(source.path).startswith(Paths().origin):
+            _refuse_nested(globs.split_origin(source.path)[1], target.path)
+        tree = [source, *(self._store.walk([globs.escape(source.path)]) if source.is_dir else ())]
+        target.fill(lambda staging: self._download(tree, staging))
+
+    def _download(self, tree: list[File], target: str) -> None:
+        def place(file: File) -> str:
+            return target + file.path.removeprefix(tree[0].path.removesuffix("/"))
+
+        files = [file for file in tree if not file.is_dir]
+        with os_errors(f"copy {tree[0].path}"), closing(self._store.read(files)) as streams:
+            for folder in filter(lambda file: file.is_dir, tree):
+                os.makedirs(place(folder), exist_ok=True)
+            for stream, file in zip(streams, files):
+                with open(place(file), "wb") as copy:
+                    shutil.copyfileobj(stream, copy)
+
+    def mv(self, source: PathLike, target: PathLike, *, overwrite: bool = False) -> None:
+        """Rename a file or folder to `target`, which is its new name, on the same file system."""
+        moved = _existing(self._store, self._paths.absolute(source))
+        _refuse_vital(self._store, self._paths, moved.path)
+        place = _Target(self._store, self._paths, target, moved, overwrite)
+        _refuse_nested(*map(self._store.resolve_links, (moved.path, place.path)))
+        self._store.mkdir(parent(place.path))
+        place.take(moved.path)
+
+    def _matches(self, pattern: str) -> list[File]:
+        found = self._store.glob([pattern])
+        if not found:
+            raise errors.HadoopFileNotFoundError(f"no such file or folder: {pattern}")
+        return found
+
+
+class _Target:
+    """Where a copy or a move ends. What was there goes only once the new one is whole."""
+
+    def __init__(
+        self, store: Store, paths: Paths, name: PathLike, source: File, overwrite: bool
+    ) -> None:
+        self._store = store
+        self.path = paths.absolute(name)
+        if os.fspath(name).endswith("/") and not source.is_dir:
+            self.path = child(self.path, base_name(source.path))
+        self._existing = store.stat(self.path)
+        if self._existing and self._existing.is_dir and not source.is_dir:
+            raise OutputExistsError(
+                f"{self.path} is a folder. To put the file inside it, end the path with a slash."
+            )
+        if self._existing and not overwrite:
+            raise _exists(self.path)
+        _refuse_vital(store, paths, self.path)
+
+    def fill(self, copy: Callable[[str], None]) -> None:
+        self._store.mkdir(parent(self.path))
+        staging = self._hidden_sibling()
+        try:
+            copy(staging)
+            self.take(staging)
+        except BaseException:
+            with suppress(HdpError):
+                self._store.remove([staging])
+            raise
+
+    def take(self, source: str) -> None:
+        if not self._existing:
+            self._store.rename(source, self.path)
+            return
+        replaced = self._hidden_sibling()
+        self._store.rename(self.path, replaced)
+        try:
+            self._store.rename(source, self.path)
+        except BaseException:
+            self._store.rename(replaced, self.path)
+            raise
+        self._store.remove([replaced], trash=True)
+
+    def _hidden_sibling(self) -> str:
+        return child(parent(self.path), f".hdpmanager-copy-{secrets.token_hex(6)}")
+
+
+def _by_name(files: list[File]) -> list[File]:
+    return sorted(files, key=lambda file: file.path.split("/"))
+
+
+def _existing(store: Store, path: str) -> File:
+    file = store.stat(path)
+    if not file:
+        raise errors.HadoopFileNotFoundError(f"no such file or folder: {path}")
+    return file
+
+
+def _exists(path: str) -> OutputExistsError:
+    return OutputExistsError(f"{path} already exists. To replace it, set overwrite=True.")
+
+
+def _refuse_nested(source: str, target: str) -> None:
+    if globs.is_within(source, target) or globs.is_within(target, source):
+        raise InvalidJobError(f"{source} and {target} are the same, or one holds the other")
+
+
+def _refuse_vital(store: Store, paths: Paths, path: str) -> None:
+    real = globs.split_origin(child(store.resolve_links(parent(path)), base_name(path)))[1]
+    homes = [paths.home(), store.resolve_links(paths.home()), os.path.expanduser("~")]
+    if any(globs.is_within(home, real) for home in homes):
+        raise InvalidJobError(f"refusing to touch {path}: it is the root, or holds the home folder")

@@ -1,0 +1,65 @@
+"""Making paths absolute, with a scheme only outside the default file system."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Union
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.worker import globs
+
+PathLike = Union[str, "os.PathLike[str]"]
+LOCAL = "file://"
+
+
+@dataclass(frozen=True)
+class Paths:
+    #: The default file system, such as ``hdfs://namenode:8020``.
+    origin: str = LOCAL
+    working_folder: Callable[[], str] = os.getcwd
+    home: Callable[[], str] = lambda: os.path.expanduser("~")
+    #: Whether paths on other file systems than the default can be used.
+    any_origin: bool = False
+
+    def absolute(self, path: PathLike) -> str:
+        return self._absolute(path, str)
+
+    def absolute_glob(self, pattern: PathLike) -> str:
+        absolute = self._absolute(pattern, globs.escape)
+        globs.alternatives(absolute)  # refuses what is not a glob
+        return absolute
+
+    def qualified(self, path: str) -> str:
+        return path if globs.split_origin(path)[0] else self.origin + path
+
+    def _absolute(self, path: PathLike, quote: Callable[[str], str]) -> str:
+        text = os.fspath(path) if isinstance(path, (str, os.PathLike)) else None
+        if not isinstance(text, str) or not text or "\0" in text:
+            raise InvalidJobError(f"a path must be a str or Path, and not empty: {path!r}")
+        origin, rest = globs.split_origin(text)
+        if origin in (self.origin, self.origin.partition("//")[0] + "//"):
+            origin = ""
+        if origin and not self.any_origin:
+            raise InvalidJobError(
+                f"the local engine reads only the local disk, not {text}. "
+                "Use HadoopManager(hadoop_home=...), or --hadoop on the command line."
+            )
+        if not rest.startswith("/"):
+            rest = f"{quote(self.working_folder())}/{rest}"
+        return origin + posixpath.normpath("/" + rest.lstrip("/"))
+
+
+def parent(path: str) -> str:
+    origin, rest = globs.split_origin(path)
+    return origin + posixpath.dirname(rest)
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def child(folder: str, name: str) -> str:
+    return f"{folder.removesuffix('/')}/{name}"

@@ -1,0 +1,62 @@
+"""One store made of several: each path goes to the best one for its file system."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.fs.store import File, Store
+from hdpmanager.worker.globs import split_origin
+
+
+class RoutingStore(Store):
+    def __init__(self, store_of: Callable[[str], Store]) -> None:
+        """`store_of` gets a path's file system, which is empty for the default one."""
+        self._store_of = store_of
+
+    def _for(self, path: str) -> Store:
+        return self._store_of(split_origin(path)[0])
+
+    def _sorted_out(self, paths: Sequence[str]) -> list[tuple[Store, list[str]]]:
+        shares: dict[Store, list[str]] = {}
+        for path in paths:
+            shares.setdefault(self._for(path), []).append(path)
+        return list(shares.items())
+
+    def glob(self, patterns: Sequence[str]) -> list[File]:
+        return [file for store, share in self._sorted_out(patterns) for file in store.glob(share)]
+
+    def walk(self, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
+        shares = self._sorted_out(patterns)
+        return [file for store, share in shares for file in store.walk(share, visible_only)]
+
+    def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
+        for store, share in groupby(files, lambda file: self._for(file.path)):
+            yield from store.read(list(share))
+
+    def milliseconds(self, files: Sequence[File]) -> list[int]:
+        shares = groupby(files, lambda file: self._for(file.path))
+        return [time for store, share in shares for time in store.milliseconds(list(share))]
+
+    def put(self, local: Path, path: str) -> None:
+        self._for(path).put(local, path)
+
+    def mkdir(self, path: str, private: bool = False) -> None:
+        self._for(path).mkdir(path, private)
+
+    def rename(self, source: str, target: str) -> None:
+        if split_origin(source)[0] != split_origin(target)[0]:
+            raise InvalidJobError(
+                f"{source} and {target} are on different file systems. Copy with get and put."
+            )
+        self._for(source).rename(source, target)
+
+    def publish(self, staging: str, target: str) -> None:
+        self._for(staging).publish(staging, target)
+
+    def remove(self, paths: Sequence[str], trash: bool = False) -> None:
+        for store, share in self._sorted_out(paths):
+            store.remove(share, trash)

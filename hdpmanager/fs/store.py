@@ -1,0 +1,143 @@
+"""What a file system must do. Paths are absolute, and literal unless they are called patterns."""
+
+from __future__ import annotations
+
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hdpmanager.fs.paths import base_name, child
+from hdpmanager.worker import globs
+
+
+class File(NamedTuple):
+    """A file or folder, as `HadoopFs.ls` yields it."""
+
+    #: As ``ls -l`` shows them, such as ``drwxr-xr-x``.
+    permissions: str
+    #: 0 for a folder.
+    replicas: int
+    user: str
+    group: str
+    #: In bytes.
+    size: int
+    #: Naive, in local time.
+    modified: datetime
+    path: str
+
+    @property
+    def is_dir(self) -> bool:
+        """Whether this is a folder."""
+        return self.permissions.startswith("d")
+
+
+class Store(ABC):
+    """What matches nothing is left out. A store that cannot tell raises `HadoopRunException`."""
+
+    @abstractmethod
+    def glob(self, patterns: Sequence[str]) -> list[File]:
+        """The files and folders that match."""
+
+    @abstractmethod
+    def walk(self, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
+        """The files that match, and all below the folders that do.
+
+        With `visible_only`, it need not look into hidden folders.
+        """
+
+    @abstractmethod
+    def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
+        """Yield a binary stream for each file, which is good until the next one is asked for."""
+
+    @abstractmethod
+    def put(self, local: Path, path: str) -> None:
+        """Copy a file or folder to a new name in an existing folder."""
+
+    @abstractmethod
+    def mkdir(self, path: str, private: bool = False) -> None:
+        """Make a folder and its parents. A private one is new, and for its owner alone."""
+
+    @abstractmethod
+    def rename(self, source: str, target: str) -> None:
+        """Raises `OutputExistsError` if the target exists."""
+
+    @abstractmethod
+    def remove(self, paths: Sequence[str], trash: bool = False) -> None:
+        """Remove recursively what exists, to the site's trash if asked and if there is one."""
+
+    def stat(self, path: str) -> File | None:
+        return next(iter(self.glob([globs.escape(path)])), None)
+
+    def publish(self, staging: str, target: str) -> None:
+        """Rename a folder whose name is unique, while others may be racing for the target."""
+        self.rename(staging, target)
+
+    def milliseconds(self, files: Sequence[File]) -> list[int]:
+        """When each file was modified."""
+        return [round(file.modified.timestamp() * 1000) for file in files]
+
+    def resolve_links(self, path: str) -> str:
+        return path
+
+
+class DirectStore(Store):
+    """A store whose calls are cheap, so that globs and trees are walked here, a call at a time."""
+
+    @abstractmethod
+    def stat(self, path: str) -> File | None: ...
+
+    @abstractmethod
+    def children(self, folder: str) -> list[File]: ...
+
+    @abstractmethod
+    def open(self, path: str, mode: str) -> Any:
+        """A binary stream to read ("rb"), or to write a new file ("xb")."""
+
+    def glob(self, patterns: Sequence[str]) -> list[File]:
+        found = {
+            file.path: file
+            for pattern in patterns
+            for names in globs.alternatives(pattern)
+            for file in self._matches(globs.split_origin(pattern)[0] + "/", names)
+        }
+        return list(found.values())
+
+    def _matches(self, path: str, names: list[globs.Name]) -> Iterator[File]:
+        while names and names[0].literal is not None:
+            path, names = child(path, names[0].literal), names[1:]
+        file = self.stat(path)
+        if file and not names:
+            yield file
+        elif file and file.is_dir:
+            for each in self.children(path):
+                if names[0].matches(base_name(each.path)):
+                    yield from self._matches(each.path, names[1:]) if names[1:] else [each]
+
+    def walk(self, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
+        waiting = self.glob(patterns)
+        found = {file.path: file for file in waiting if not file.is_dir}
+        while waiting:
+            file = waiting.pop()
+            if file.is_dir and not (visible_only and globs.is_hidden(base_name(file.path))):
+                children = self.children(file.path)
+                found.update((each.path, each) for each in children)
+                waiting += children
+        return list(found.values())
+
+    def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
+        for file in files:
+            with self.open(file.path, "rb") as stream:
+                yield stream
+
+    def put(self, local: Path, path: str) -> None:
+        if local.is_dir():
+            entries = [entry for entry in local.iterdir() if str(entry) != path]
+            self.mkdir(path)
+            for entry in entries:
+                self.put(entry, child(path, entry.name))
+        else:
+            with local.open("rb") as source, self.open(path, "xb") as target:
+                shutil.copyfileobj(source, target, 2**20)

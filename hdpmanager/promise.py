@@ -1,0 +1,133 @@
+"""The handle on something that runs, and the result of a job."""
+
+from __future__ import annotations
+
+import shlex
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from subprocess import Popen
+from typing import IO, Any
+
+from hdpmanager.errors import HadoopRunException, JobCancelled
+from hdpmanager.log import Log
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What a finished job made and counted."""
+
+    #: The output folder.
+    output_path: str = ""
+    #: The user's own counters, as ``{group: {name: count}}``.
+    counters: dict[str, dict[str, int]] = field(default_factory=dict)
+    #: ``input_records`` and ``output_records``.
+    stats: dict[str, int] = field(default_factory=dict)
+    #: Seconds, without the time spent waiting for input jobs.
+    elapsed: float = 0.0
+    #: Hadoop's id for the job, or the local engine's.
+    job_id: str = ""
+    #: True if `resume` kept an earlier output, whose counters and stats these are.
+    resumed: bool = False
+
+
+class HadoopCmdPromise:
+    """A running job, from `HadoopJob.run_async`, or any `subprocess.Popen`."""
+
+    def __init__(self, subprocess: Popen[Any]) -> None:
+        watcher = _ProcessWatcher(subprocess)
+        self._attach(watcher.outcome, watcher.log, watcher.cancel)
+
+    @classmethod
+    def _of(
+        cls, outcome: Future[JobResult], log: Log, cancel: Callable[[], None]
+    ) -> HadoopCmdPromise:
+        promise = cls.__new__(cls)
+        promise._attach(outcome, log, cancel)
+        return promise
+
+    def _attach(self, outcome: Future[JobResult], log: Log, cancel: Callable[[], None]) -> None:
+        self._outcome = outcome
+        self._log = log
+        self._cancel = cancel
+
+    def join(self, timeout: float | None = None) -> JobResult:
+        """Wait, then return the result or raise the job's error, the same each time.
+
+        After `timeout` seconds it raises `TimeoutError` and leaves the job running.
+        Ctrl-C cancels the job.
+        """
+        try:
+            wait([self._outcome], timeout)
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        if not self.done():
+            raise TimeoutError(f"still running after {timeout} seconds")
+        return self._outcome.result()
+
+    def done(self) -> bool:
+        """Whether the job has ended, in any way."""
+        return self._outcome.done()
+
+    def cancel(self) -> None:
+        """Stop the job where it runs, and wait until it has stopped."""
+        self._cancel()
+        wait([self._outcome])
+
+    def yield_stdout(self) -> Iterator[str]:
+        """Yield the lines of the log, without their ends, from its start until the job ends."""
+        return self._log.follow()
+
+    def print_stdout(self) -> None:
+        """Print the log, from its start until the job ends."""
+        for line in self.yield_stdout():
+            print(line)
+
+
+class _ProcessWatcher:
+    def __init__(self, process: Popen[Any]) -> None:
+        self.outcome: Future[JobResult] = Future()
+        self.log = Log()
+        self._process = process
+        self._cancelled = False
+        self._started = time.monotonic()
+        # A reader for each pipe, or a child that fills the other one would hang.
+        self._readers = [
+            threading.Thread(target=self._read, args=(pipe,), daemon=True)
+            for pipe in (process.stdout, process.stderr)
+            if pipe
+        ]
+        for thread in *self._readers, threading.Thread(target=self._wait, daemon=True):
+            thread.start()
+
+    def cancel(self) -> None:
+        if self._process.poll() is None:
+            self._cancelled = True
+            self._process.terminate()
+            if not wait([self.outcome], 3).done:
+                self._process.kill()
+
+    def _read(self, pipe: IO[Any]) -> None:
+        with suppress(ValueError), pipe:  # its owner may have closed it
+            for line in getattr(pipe, "buffer", pipe):
+                self.log.add(line.decode("utf-8", "replace").rstrip("\r\n"))
+
+    def _wait(self) -> None:
+        status = self._process.wait()
+        for reader in self._readers:
+            reader.join(0.5 if self._cancelled else 10)  # a grandchild may hold the pipe for ever
+        self.log.end()
+        words: Any = self._process.args
+        command = shlex.join(map(str, words)) if isinstance(words, (list, tuple)) else words
+        tail = self.log.tail()
+        if self._cancelled:
+            self.outcome.set_exception(JobCancelled(f"{command} was cancelled", tail))
+        elif status:
+            message = f"{command} ended with status {status}\n{tail}".rstrip()
+            self.outcome.set_exception(HadoopRunException(message, tail))
+        else:
+            self.outcome.set_result(JobResult(elapsed=time.monotonic() - self._started))
