@@ -1,0 +1,94 @@
+"""What an engine is given, and what it gives back."""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from hdpmanager.fs.paths import Paths
+from hdpmanager.fs.store import File, Store
+from hdpmanager.plan import JobPlan
+from hdpmanager.worker.report import Failure, Tally
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """The arguments of `HadoopManager` that are about where jobs run."""
+
+    hadoop_home: str | None
+    fs_default_name: str | None
+    job_tracker: str | None
+    streaming_jar: str | None
+    python: str | None
+    properties: Mapping[str, str]
+    workers: int | None
+    split_bytes: int | None
+
+
+@dataclass(frozen=True)
+class FoundInput:
+    #: Its place in the settings' inputs.
+    index: int
+    files: list[File]
+    #: Globs by which Hadoop reads these files and no others.
+    patterns: list[str]
+
+
+class Monitor(Protocol):
+    cancelled: threading.Event
+
+    def log(self, line: str) -> None: ...
+
+    def started(self, job_id: str, tracking_url: str | None = None) -> None: ...
+
+    def advance(self, phase: str, done: int, total: int, unit: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Work:
+    plan: JobPlan
+    inputs: list[FoundInput]
+    #: The folder that the engine makes for the part files. The driver publishes it.
+    staging: str
+    #: An empty local folder, which lasts for this run.
+    folder: Path
+    monitor: Monitor
+
+
+@dataclass(frozen=True)
+class Site:
+    """How to call Hadoop Streaming. The defaults stand for a cluster that is not at hand."""
+
+    hadoop: str = "hadoop"
+    jar: str = "hadoop-streaming.jar"
+    python: str = "python3"
+    properties: Mapping[str, str] = field(default_factory=dict)
+
+
+class TaskFailed(Exception):
+    """The driver turns this into a `TaskError`."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.error)
+        self.failure = failure
+
+
+class Engine(ABC):
+    store: Store
+    paths: Paths
+
+    @property
+    @abstractmethod
+    def site(self) -> Site: ...
+
+    @abstractmethod
+    def check(self, plan: JobPlan) -> None:
+        """Raise `InvalidJobError` for a plan that this engine cannot run as it is meant."""
+
+    @abstractmethod
+    def run(self, work: Work) -> Tally:
+        """Fill the staging folder, or raise. In either case nothing is left running."""

@@ -1,0 +1,83 @@
+"""Reading the log of ``hadoop jar``. Each site puts its own prefix before the messages."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+
+from hdpmanager.engines.base import Monitor
+from hdpmanager.worker import reporter
+from hdpmanager.worker.report import SKIPPED_EXAMPLES, Failure, Tally
+
+_JOB_ID = re.compile(r"(?:Submitting tokens for job|Running job): (job_\w+)$")
+_URL = re.compile(r"The url to track the job: (\S+)$")
+_PROGRESS = re.compile(r" map (\d+)% reduce (\d+)%$")
+_ENDED = re.compile(r"Job job_\w+ (?:completed successfully|failed with state (\w+) due to: (.*))")
+_COUNTERS = re.compile(r"Counters: \d+$")
+
+
+class ClientLog:
+    def __init__(self, monitor: Monitor, has_reducers: bool) -> None:
+        self._monitor = monitor
+        self._has_reducers = has_reducers
+        self.job_id = ""
+        self.tracking_url: str | None = None
+        #: SUCCEEDED, FAILED or KILLED, once the client has seen the job end.
+        self.state: str | None = None
+        self.reason = ""
+        self.tally = Tally()
+        self.has_stats = False
+        #: Only the local runner passes on what tasks report.
+        self.failure: Failure | None = None
+        self._recent: deque[str] = deque(maxlen=2000)
+        self._in_counters = False
+        self._group = ""
+
+    @property
+    def on_yarn(self) -> bool:
+        return bool(self.job_id) and not self.job_id.startswith("job_local")
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._recent)
+
+    def read(self, line: str) -> None:
+        if line.startswith(reporter.FAILED):
+            self.failure = self.failure or next(
+                iter(reporter.find_failures(reporter.FAILED, line)), None
+            )
+        elif line.startswith(reporter.SKIPPED):
+            self.tally.skipped_examples += reporter.find_failures(reporter.SKIPPED, line)
+            del self.tally.skipped_examples[SKIPPED_EXAMPLES:]
+        else:
+            self._monitor.log(line)
+            self._recent.append(line[:2000])
+            if self._in_counters and line.startswith("\t"):
+                self._read_counter(line)
+            elif not line.startswith(reporter.TASK_OUTPUT):
+                self._read_event(line)
+
+    def _read_event(self, line: str) -> None:
+        self._in_counters = bool(self.state and _COUNTERS.search(line))
+        if match := _JOB_ID.search(line):
+            self.job_id = match[1]
+            self._monitor.started(self.job_id, self.tracking_url)
+        elif (match := _URL.search(line)) and self.on_yarn:  # the local runner's is a dummy
+            self.tracking_url = match[1]
+        elif match := _PROGRESS.search(line):
+            self._monitor.advance("map", int(match[1]), 100, "%")
+            if self._has_reducers:
+                self._monitor.advance("reduce", int(match[2]), 100, "%")
+        elif match := _ENDED.search(line):
+            self.state, self.reason = match[1] or "SUCCEEDED", match[2] or ""
+
+    def _read_counter(self, line: str) -> None:
+        if not line.startswith("\t\t"):
+            self._group = line[1:]
+            return
+        name, _, amount = line[2:].rpartition("=")
+        if self._group == reporter.STATS_GROUP and name in reporter.STATS:
+            self.has_stats = True
+            setattr(self.tally, name, int(amount))
+        elif not reporter.is_reserved(self._group):
+            self.tally.count(reporter.show(self._group), reporter.show(name), int(amount))

@@ -1,0 +1,123 @@
+"""Saying in Python's terms why a Hadoop job failed."""
+
+from __future__ import annotations
+
+import re
+
+from hdpmanager.engines.base import TaskFailed
+from hdpmanager.engines.hadoop.client_log import ClientLog
+from hdpmanager.engines.hadoop.task_logs import TaskLogs
+from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, JobCancelled
+from hdpmanager.worker import reporter
+from hdpmanager.worker.report import SKIPPED_EXAMPLES, TOO_MANY_COUNTERS, Failure
+
+# Hadoop's words, then ours: what happened and what to do. The first match wins.
+_CAUSES = [
+    (
+        r'Cannot run program "([^"]+)"',
+        "the interpreter {} cannot be run on the cluster's nodes",
+        "Set python= to the path of a Python 3.9 or newer that every node has.",
+    ),
+    (
+        r"subprocess failed with code 93\b",
+        "tasks need Python 3.9 or newer",
+        "Set python= to the path of one that every node has.",
+    ),
+    (
+        r"Timed out after (\d+) secs",
+        "the task timed out: it made no progress for {} seconds",
+        "Call self.status(...) during long work, or raise the property mapreduce.task.timeout.",
+    ),
+    (
+        r"running (?:\w+ )?beyond (?:the )?\W?(?i:physical|virtual)\W? memory limit",
+        "YARN killed the task's container for using too much memory",
+        "Raise the property mapreduce.{phase}.memory.mb.",
+    ),
+    (
+        r"Java heap space",
+        "Hadoop's own part of the task ran out of memory",
+        "Look for a huge line in the input, or raise the property mapreduce.{phase}.memory.mb.",
+    ),
+    (r"Too many counter", TOO_MANY_COUNTERS, ""),
+    (
+        r"Unexpected end of (?:input )?stream|incorrect (?:header|data) check|not a gzip file"
+        r"|invalid (?:stored block|distance|code|block)|crc error|stream CRC|CRC.*mismatch",
+        "a compressed input file is truncated or damaged",
+        "Find it with gzip -t or bzip2 -t.",
+    ),
+    (
+        r"subprocess failed with code (?:137|143)|Exit code is 137|exit code:? 137",
+        "the task's container was killed",
+        "The usual cause is a lack of memory: raise the property mapreduce.{phase}.memory.mb.",
+    ),
+]
+
+
+def diagnose(log: ClientLog, task_logs: TaskLogs, status: int) -> Exception:
+    if log.failure:
+        return TaskFailed(log.failure)
+    if log.state == "KILLED":
+        return JobCancelled(f"{log.job_id} was killed from outside: {log.reason}")
+    hadoop_said = "\n".join(
+        line for line in log.text.split("\n") if not line.startswith(reporter.TASK_OUTPUT)
+    )
+    failed_task = re.search(r"Task failed (task_\w+)", hadoop_said)
+    in_reduce = (
+        "_r_" in failed_task[1] if failed_task else "reduce task executor complete" in hadoop_said
+    )
+    phase = "reduce" if in_reduce else "map"
+    last_attempt = None
+    if failed_task and log.on_yarn:
+        last_attempt = next(task_logs.attempts("FAILED", failed_task[1]), None)
+    failure = None
+    if last_attempt:
+        failure = _reported(last_attempt.stderr) or _known_cause(last_attempt.diagnostics, phase)
+    failure = failure or _known_cause(hadoop_said, phase)
+    if not failure and failed_task and log.on_yarn and not (last_attempt and last_attempt.stderr):
+        failure = _reported(task_logs.aggregated(reporter.FAILED))
+    if failure:
+        return TaskFailed(failure)
+    where = f" The tasks' logs are at {log.tracking_url}" if log.tracking_url else ""
+    if exited := re.search(r"subprocess failed with code (\d+)", hadoop_said):
+        said = (last_attempt.stderr or "")[-2000:].strip() if last_attempt else ""
+        meaning = "most likely a Python exception" if exited[1] == "1" else "an early exit"
+        error = f"a task ended with status {exited[1]}, {meaning}, but its report is out of reach"
+        return TaskFailed(Failure(error, phase, traceback=said, advice=where.strip()))
+    return _job_error(log, hadoop_said, status, where)
+
+
+def _reported(stderr: str | None) -> Failure | None:
+    return next(reversed(reporter.find_failures(reporter.FAILED, stderr or "")), None)
+
+
+def _known_cause(text: str, phase: str) -> Failure | None:
+    for pattern, error, advice in _CAUSES:
+        if match := re.search(pattern, text):
+            return Failure(error.format(*match.groups()), phase, advice=advice.format(phase=phase))
+    return None
+
+
+def _job_error(log: ClientLog, hadoop_said: str, status: int, where: str) -> HadoopRunException:
+    if missing := re.search(r"Input (?:path does not exist:|Pattern) (.*)", hadoop_said):
+        return HadoopFileNotFoundError(f"an input has vanished: {missing[1]}")
+    if log.state == "SUCCEEDED":
+        return HadoopRunException(
+            f"{log.job_id} ended, but its counters are out of reach, so its output cannot be "
+            f"trusted. Check that the job history server is running.{where}"
+        )
+    complaints = re.findall(r"(?:ERROR [^ ]*|Exception[^:\n]*:) (.+)", hadoop_said)
+    reason = next(iter(complaints), "") if log.reason in ("", "NA") else log.reason
+    reason = reason or hadoop_said[-1000:]
+    return HadoopRunException(f"Hadoop failed with status {status}: {reason.strip()}{where}")
+
+
+def skipped_examples(task_logs: TaskLogs, skipped: int) -> list[Failure]:
+    """The first few bad records of a job that succeeded on YARN."""
+    examples: list[Failure] = []
+    for attempt in task_logs.attempts("SUCCEEDED"):
+        examples += reporter.find_failures(reporter.SKIPPED, attempt.stderr or "")
+        if attempt.stderr is None or len(examples) >= min(skipped, SKIPPED_EXAMPLES):
+            break
+    if not examples:
+        examples = reporter.find_failures(reporter.SKIPPED, task_logs.aggregated(reporter.SKIPPED))
+    return examples[:SKIPPED_EXAMPLES]

@@ -1,0 +1,131 @@
+"""The Hadoop engine: one ``hadoop jar`` call for each job."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import selectors
+import subprocess
+from functools import cached_property
+
+from hdpmanager.egg.archive import archive
+from hdpmanager.engines import streaming_command
+from hdpmanager.engines.base import Engine, EngineOptions, Site, Work
+from hdpmanager.engines.hadoop.client_log import ClientLog
+from hdpmanager.engines.hadoop.diagnosis import diagnose, skipped_examples
+from hdpmanager.engines.hadoop.file_systems import FileSystems
+from hdpmanager.engines.hadoop.installation import Installation, client_environment
+from hdpmanager.engines.hadoop.task_logs import TaskLogs
+from hdpmanager.errors import InvalidJobError, JobCancelled
+from hdpmanager.fs.disk import os_errors
+from hdpmanager.plan import JobPlan
+from hdpmanager.processes import LineReader, ProcessGroups
+from hdpmanager.worker.report import Tally
+
+logger = logging.getLogger("hdpmanager")
+
+
+class HadoopEngine(Engine):
+    def __init__(self, options: EngineOptions) -> None:
+        self._options = options
+        self._hadoop = Installation.find(options.hadoop_home)
+        file_systems = FileSystems(self._hadoop, options.fs_default_name, options.properties)
+        self.store = file_systems.store
+        self.paths = file_systems.paths
+        self._properties = {**file_systems.properties, **_tracker_properties(options.job_tracker)}
+        if options.streaming_jar and not os.path.isfile(options.streaming_jar):
+            raise InvalidJobError(f"streaming_jar is not a file: {options.streaming_jar}")
+
+    @cached_property
+    def site(self) -> Site:
+        """Found on first use, as the file system needs no Streaming jar."""
+        jar = os.path.abspath(self._options.streaming_jar or self._hadoop.streaming_jar())
+        python = self._options.python or Site.python
+        return Site(str(self._hadoop.hadoop), jar, python, self._properties)
+
+    def check(self, plan: JobPlan) -> None:
+        streaming_command.check(plan)
+        _ = self.site
+
+    def run(self, work: Work) -> Tally:
+        log = ClientLog(work.monitor, bool(work.plan.settings.num_reducers))
+        try:
+            status = self._run_client(work, log)
+        finally:
+            if log.on_yarn and not log.state:  # the end of the client is not the end of the job
+                self._kill(work.plan, log.job_id)
+        if work.monitor.cancelled.is_set():
+            raise JobCancelled
+        yarn = self._hadoop.program("yarn")
+        task_logs = TaskLogs(log.job_id, log.tracking_url, yarn, work.monitor.cancelled)
+        if status or log.state != "SUCCEEDED" or not log.has_stats:
+            raise diagnose(log, task_logs, status)
+        if log.tally.skipped_records and log.on_yarn:
+            log.tally.skipped_examples = skipped_examples(task_logs, log.tally.skipped_records)
+        return log.tally
+
+    def _run_client(self, work: Work, log: ClientLog) -> int:
+        # The local runner's tasks run in the client's folder, which must not hold shipped names.
+        shipped, cwd = work.folder / "shipped", work.folder / "cwd"
+        with os_errors("prepare the job's files"):
+            cwd.mkdir()
+            egg = archive(work.plan.egg)
+            streaming_command.write_shipped(work.plan, shipped, os.symlink)
+        files = [file for found in work.inputs for file in found.files]
+        arguments = streaming_command.arguments(
+            work.plan,
+            self.site,
+            [pattern for found in work.inputs for pattern in found.patterns],
+            work.staging,
+            egg.as_uri(),
+            shipped.as_uri(),
+            has_bzip2=any(file.path.endswith(".bz2") for file in files),
+        )
+        with ProcessGroups() as processes, selectors.PollSelector() as selector:
+            command = [self.site.hadoop, "jar", self.site.jar, *arguments]
+            client = processes.start(command, cwd, client_environment())
+            output = LineReader(client)
+            selector.register(output, selectors.EVENT_READ)
+            while not output.at_end:
+                if work.monitor.cancelled.is_set():
+                    processes.kill(client)  # and read on: the job's id may be in the pipe
+                has_ended = client.poll() is not None
+                if not selector.select(0.1) and has_ended:
+                    break
+                for line in output.read():
+                    log.read(line.decode("utf-8", "replace").rstrip("\r"))
+            return client.wait()
+
+    def _kill(self, plan: JobPlan, job_id: str) -> None:
+        program = self._hadoop.program("mapred") or self.site.hadoop
+        # The job's own properties may name the cluster.
+        cluster = {n: v for n, v in plan.settings.properties.items() if n.startswith(_CLUSTER)}
+        options = [
+            w for n, v in {**self._properties, **cluster}.items() for w in ("-D", f"{n}={v}")
+        ]
+        try:
+            subprocess.run(
+                [program, "job", *options, "-kill", job_id],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env=client_environment(),
+                start_new_session=True,
+                timeout=60,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            logger.warning("%s may still be running. Stop it: mapred job -kill %s", job_id, job_id)
+
+
+_CLUSTER = ("yarn.resourcemanager.", "mapreduce.framework.name", "mapreduce.jobhistory.")
+
+
+def _tracker_properties(tracker: str | None) -> dict[str, str]:
+    if tracker is None:
+        return {}
+    if tracker == "local":
+        return {"mapreduce.framework.name": "local"}
+    if not re.fullmatch(r"[^\s/]+:\d+", tracker):
+        raise InvalidJobError(f'hadoop_job_tracker must be host:port or "local", not {tracker!r}')
+    return {"mapreduce.framework.name": "yarn", "yarn.resourcemanager.address": tracker}

@@ -1,0 +1,93 @@
+"""The file systems of a Hadoop installation: which is the default, and how each is reached."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from importlib.util import find_spec
+
+from hdpmanager.engines.hadoop.installation import Installation, client_environment
+from hdpmanager.errors import HadoopFileNotFoundError, InvalidJobError
+from hdpmanager.fs.paths import LOCAL, Paths
+from hdpmanager.fs.routing import RoutingStore
+from hdpmanager.fs.shell import ShellStore
+from hdpmanager.fs.store import Store
+from hdpmanager.worker.globs import split_origin
+
+_DEFAULT_PORT = 8020
+
+
+class FileSystems:
+    def __init__(
+        self, hadoop: Installation, default: str | None, properties: Mapping[str, str]
+    ) -> None:
+        site = hadoop.site_properties()
+        self._knows_site = site is not None
+        self._site = {**(site or {}), **properties}
+        self._native: dict[str, Store] = {}
+        self._lock = threading.Lock()
+        #: What every Hadoop command must be told, beyond the site files.
+        self.properties = {n: v for n, v in properties.items() if n.startswith(("fs.", "dfs."))}
+        start = "/"
+        if default:
+            origin, start = split_origin(default)
+            if not origin:
+                raise InvalidJobError(
+                    f"hadoop_fs_default_name must be a URL like hdfs://host:8020, not {default!r}"
+                )
+            self.properties["fs.defaultFS"] = self._site["fs.defaultFS"] = origin + "/"
+        options = [word for n, v in self.properties.items() for word in ("-D", f"{n}={v}")]
+        self._shell = ShellStore(
+            [str(hadoop.hadoop), "fs", *options],
+            client_environment(),
+            lambda path: self.paths.absolute(path),
+        )
+        self._origin = split_origin(self._default_url())[0] or LOCAL
+        working_folder = os.getcwd if self._origin == LOCAL else lambda: self._home
+        self.paths: Paths = Paths(
+            self._origin,
+            working_folder if start == "/" else lambda: start,
+            lambda: self._home,
+            any_origin=True,
+        )
+        self.store = RoutingStore(self._store_of)
+
+    def _default_url(self) -> str:
+        url = self._site.get("fs.defaultFS") or self._site.get("fs.default.name")
+        if url or self._knows_site:
+            return url or LOCAL
+        return self._shell.call("-df", "/").strip().rpartition("\n")[2].split()[0]
+
+    @cached_property
+    def _home(self) -> str:
+        if self._origin == LOCAL:
+            return os.path.expanduser("~")
+        user = os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+        is_secure = self._site.get("hadoop.security.authentication", "simple") != "simple"
+        if is_secure or not self._knows_site:  # the name may then differ from the system's
+            with suppress(HadoopFileNotFoundError):
+                user = self._shell.call("-stat", "%n", ".").strip()
+        return f"{self._site.get('dfs.user.home.dir.prefix', '/user')}/{user}"
+
+    def _store_of(self, origin: str) -> Store:
+        url = origin or self._origin
+        if not (url.startswith("hdfs://") and self._knows_site and _has_native()):
+            return self._shell
+        with self._lock:
+            if url not in self._native:
+                from hdpmanager.fs.native import NativeStore
+
+                # hdfs-native takes any host without a port for a name service.
+                host = url.removeprefix("hdfs://")
+                is_whole = ":" in host or f"dfs.ha.namenodes.{host}" in self._site
+                address = url if is_whole else f"{url}:{_DEFAULT_PORT}"
+                self._native[url] = NativeStore(address, self._site)
+            return self._native[url]
+
+
+def _has_native() -> bool:
+    return find_spec("hdfs_native") is not None

@@ -1,0 +1,124 @@
+"""Fetching what tasks wrote on standard error in YARN containers. Each try is bounded."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+import threading
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from hdpmanager.engines.hadoop.installation import client_environment
+
+_TAIL_BYTES = 100_000
+_MOST_BYTES = 20 * 2**20
+_MOST_TASKS = 200
+_PATIENCE_SECONDS = 20
+# A cluster's hosts are not behind the user's web proxy.
+_OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Attempt(NamedTuple):
+    diagnostics: str
+    #: None if the node no longer has it.
+    stderr: str | None
+
+
+class TaskLogs:
+    def __init__(
+        self, job_id: str, tracking_url: str | None, yarn: str | None, cancelled: threading.Event
+    ) -> None:
+        self._job_id = job_id
+        self._tracking_url = tracking_url
+        self._yarn = yarn
+        self._cancelled = cancelled
+
+    def attempts(self, state: str, task_id: str | None = None) -> Iterator[Attempt]:
+        """The last attempt in `state` of one task, or of each map task, from the history server."""
+        deadline = time.monotonic() + 2 * _PATIENCE_SECONDS
+        try:
+            tasks_url = self._retry(self._tasks_url)
+            if not tasks_url:
+                return
+            tasks = [{"id": task_id}] if task_id else _json(f"{tasks_url}?type=m")["tasks"]["task"]
+            for task in tasks[:_MOST_TASKS]:
+                every = _json(f"{tasks_url}/{task['id']}/attempts")["taskAttempts"]["taskAttempt"]
+                chosen = [attempt for attempt in every if attempt["state"] == state]
+                if chosen and time.monotonic() < deadline:
+                    last = max(chosen, key=lambda attempt: attempt["finishTime"])
+                    yield Attempt(last.get("diagnostics", ""), _stderr(tasks_url, last))
+                elif chosen:
+                    return
+        except (OSError, HTTPException, ValueError, LookupError, TypeError):
+            return
+
+    def _tasks_url(self) -> str | None:
+        if not self._tracking_url:
+            raise LookupError
+        with _OPENER.open(self._tracking_url, timeout=5) as response:
+            url = urlsplit(response.url)
+        if "/jobhistory/" not in url.path:  # the application has not quite ended
+            return None
+        return f"{url.scheme}://{url.netloc}/ws/v1/history/mapreduce/jobs/{self._job_id}/tasks"
+
+    def aggregated(self, marker: str) -> str:
+        """The ends of all containers' logs, from ``yarn logs``, once `marker` shows in them."""
+        return self._retry(lambda: text if marker in (text := self._yarn_logs()) else None) or ""
+
+    def _yarn_logs(self) -> str:
+        if not self._yarn:
+            return ""
+        application = self._job_id.replace("job_", "application_")
+        options = [
+            "-applicationId",
+            application,
+            "-log_files",
+            "stderr",
+            "-size",
+            f"-{_TAIL_BYTES}",
+        ]
+        with tempfile.TemporaryFile() as output:
+            with suppress(subprocess.TimeoutExpired):
+                subprocess.run(
+                    [self._yarn, "logs", *options],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.DEVNULL,
+                    env=client_environment(),
+                    timeout=_PATIENCE_SECONDS,
+                    check=False,
+                )
+            output.seek(0)
+            return output.read(_MOST_BYTES).decode("utf-8", "replace")
+
+    def _retry(self, attempt: Callable[[], str | None]) -> str | None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not (result := attempt()):
+            if time.monotonic() > deadline or self._cancelled.wait(0.5):
+                break
+        return result
+
+
+def _get(url: str) -> bytes:
+    with _OPENER.open(url, timeout=10) as response:
+        data: bytes = response.read(_MOST_BYTES)
+    return data
+
+
+def _json(url: str) -> Any:
+    return json.loads(_get(url))
+
+
+def _stderr(tasks_url: str, attempt: dict[str, Any]) -> str | None:
+    node = f"{urlsplit(tasks_url).scheme}://{attempt.get('nodeHttpAddress')}"
+    path = f"ws/v1/node/containerlogs/{attempt.get('assignedContainerId')}/stderr"
+    try:
+        return _get(f"{node}/{path}?size=-{_TAIL_BYTES}").decode("utf-8", "replace")
+    except (OSError, HTTPException):
+        return None

@@ -1,0 +1,148 @@
+"""Running a phase's tasks side by side, from one loop."""
+
+from __future__ import annotations
+
+import selectors
+import shutil
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Union
+
+from hdpmanager.engines.base import TaskFailed, Work
+from hdpmanager.engines.local.assignments import MapAssignment, ReduceAssignment
+from hdpmanager.errors import JobCancelled
+from hdpmanager.processes import LineReader, ProcessGroups
+from hdpmanager.worker.process import Channel, Finished, Status, early_exit
+from hdpmanager.worker.report import Failure, Tally
+from hdpmanager.worker.settings import Settings
+
+Assignment = Union[MapAssignment, ReduceAssignment]
+
+#: How often a task whose process was killed is run again.
+_RETRIES = 3
+
+
+@dataclass
+class _Attempt:
+    task: int
+    number: int
+    folder: Path
+    channel: Channel
+    process: subprocess.Popen[bytes]
+    output: LineReader
+    bytes_read: int = 0
+    finished: Finished | None = None
+
+
+@dataclass
+class Scheduler:
+    work: Work
+    settings: Settings
+    python: str
+    job_id: str
+    processes: ProcessGroups
+    #: Shared by all jobs of a manager.
+    slots: threading.Semaphore
+    tally: Tally
+
+    def run(self, phase: str, tasks: Mapping[int, Assignment]) -> list[Any]:
+        """Return the tasks' results, in the tasks' order. The longest start first."""
+        waiting = deque((task, 0) for task in sorted(tasks, key=lambda task: -tasks[task].size))
+        running: list[_Attempt] = []
+        results: dict[int, Any] = {}
+        total, done = sum(task.size for task in tasks.values()), 0
+        try:
+            while waiting or running:
+                if self.work.monitor.cancelled.is_set():
+                    raise JobCancelled
+                while waiting and self.slots.acquire(blocking=False):
+                    task, number = waiting.popleft()
+                    running.append(self._start(phase, task, number, tasks[task]))
+                for attempt in self._ended(running):
+                    running.remove(attempt)
+                    status = self._end(attempt)
+                    if attempt.finished:
+                        self.tally.add(attempt.finished.tally)
+                        results[attempt.task] = attempt.finished.result
+                        done += tasks[attempt.task].size
+                    else:
+                        self._prepare_retry(phase, attempt, status, tasks[attempt.task])
+                        waiting.appendleft((attempt.task, attempt.number + 1))
+                under_way = sum(attempt.bytes_read for attempt in running)
+                self.work.monitor.advance(phase, min(done + under_way, total), total, "B")
+        finally:
+            for attempt in running:
+                self._end(attempt)
+        return [results[task] for task in tasks]
+
+    def _start(self, phase: str, task: int, number: int, assignment: Assignment) -> _Attempt:
+        name = f"{self.job_id.removeprefix('job_')}_{phase[0]}_{task:06d}"
+        variables = {
+            "mapreduce_job_id": self.job_id,
+            "mapreduce_job_name": self.work.plan.name,
+            "mapreduce_job_reduces": str(self.settings.num_reducers),
+            "mapreduce_task_id": f"task_{name}",
+            "mapreduce_task_attempt_id": f"attempt_{name}_{number}",
+            "mapreduce_task_ismap": str(phase == "map").lower(),
+            "mapreduce_task_partition": str(task),
+            **assignment.variables,
+        }
+        folder, channel = self.work.folder / f"{phase}-{task}", Channel()
+        message = (channel, self.settings, phase, partial(assignment.run, channel, str(folder)))
+        try:
+            (folder / "cwd").mkdir(parents=True)
+            egg = self.work.plan.egg
+            process = self.processes.start_task(
+                self.python, egg, folder / "cwd", variables, message
+            )
+        except BaseException:
+            self.slots.release()
+            raise
+        return _Attempt(task, number, folder, channel, process, LineReader(process))
+
+    def _ended(self, running: list[_Attempt]) -> list[_Attempt]:
+        """Wait a moment for the tasks to say something, and return those that have ended."""
+        with selectors.PollSelector() as selector:
+            for attempt in running:
+                if not attempt.output.at_end:
+                    selector.register(attempt.output, selectors.EVENT_READ)
+            # The pipe closes just before the process ends, or never if a child of it holds it.
+            selector.select(0.001 if any(each.output.at_end for each in running) else 0.05)
+        ended = [attempt for attempt in running if attempt.process.poll() is not None]
+        for attempt in running:
+            for line in attempt.output.read():
+                self._handle(attempt, attempt.channel.receive(line))
+        return ended
+
+    def _handle(self, attempt: _Attempt, message: Any) -> None:
+        if isinstance(message, Failure):
+            raise TaskFailed(message)
+        if isinstance(message, Finished):
+            attempt.finished = message
+        elif isinstance(message, Status):
+            self.work.monitor.log(f"{attempt.folder.name}: {message.text}")
+        elif isinstance(message, int):
+            attempt.bytes_read = message
+        else:
+            self.work.monitor.log(message)
+
+    def _end(self, attempt: _Attempt) -> int:
+        try:
+            return self.processes.end(attempt.process)
+        finally:
+            self.slots.release()
+
+    def _prepare_retry(self, phase: str, attempt: _Attempt, status: int, task: Assignment) -> None:
+        failure = early_exit(phase, status)
+        if status >= 0 or attempt.number == _RETRIES:
+            if isinstance(task, MapAssignment) and len(task.ranges) == 1:
+                failure = failure._replace(input_path=task.ranges[0].path)
+            raise TaskFailed(failure)
+        self.work.monitor.log(f"{attempt.folder.name}: {failure.error}, and is run again")
+        shutil.rmtree(attempt.folder)
+        Path(task.part_path).unlink(missing_ok=True)
