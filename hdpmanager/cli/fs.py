@@ -1,0 +1,63 @@
+"""``hdpmanager fs``: `HadoopFs`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hdpmanager.cli.common import add_command, add_engine_flags, make_manager, print_lines
+
+# The summary, the arguments, and an example of them.
+_ACTIONS = {
+    "ls": ("List files, folders or globs.", ["PATH..."], "-R 'logs/2026-*'"),
+    "cat": ("Print files, folders or globs, decompressed.", ["PATH..."], "counts"),
+    "put": (
+        "Copy a local file or folder to its new name.",
+        ["LOCAL", "PATH"],
+        "--hadoop books books",
+    ),
+    "get": (
+        "Copy a file or folder to its new local name.",
+        ["PATH", "LOCAL"],
+        "--hadoop counts counts",
+    ),
+    "mkdir": ("Make folders and their parents.", ["PATH..."], "data/2026"),
+    "mv": ("Rename a file or folder.", ["SOURCE", "TARGET"], "counts counts-old"),
+    "rm": ("Remove files, folders or globs, recursively.", ["PATH..."], "counts-old"),
+}
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "fs", "Work with files.", "fs cat --hadoop counts | head")
+    add_engine_flags(parser, runs_jobs=False)
+    parser.set_defaults(command=run)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    for name, (summary, arguments, example) in _ACTIONS.items():
+        action = add_command(actions, name, summary, f"fs {name} {example}")
+        if len(arguments) == 1:
+            action.add_argument("paths", metavar="PATH", nargs="+")
+        else:
+            action.add_argument("source", metavar=arguments[0])
+            action.add_argument("target", metavar=arguments[1])
+            action.add_argument("--overwrite", action="store_true", help="replace what is there")
+        if name == "ls":
+            action.add_argument("-R", "-r", "--recursive", action="store_true")
+        add_engine_flags(action, runs_jobs=False)
+
+
+def run(options: dict[str, Any]) -> None:
+    action = options["action"]
+    with make_manager(options) as manager:
+        method = getattr(manager.fs, action)
+        if "source" in options:
+            method(options["source"], options["target"], overwrite="overwrite" in options)
+        for path in options.get("paths", ()):
+            if action == "cat":
+                print_lines(manager, path)
+            elif action == "ls":
+                for file in manager.fs.ls(path, "recursive" in options):
+                    print(
+                        f"{file.permissions} {file.replicas or '-':>2} {file.user} {file.group} "
+                        f"{file.size:>12} {file.modified:%Y-%m-%d %H:%M} {file.path}"
+                    )
+            else:
+                method(path)

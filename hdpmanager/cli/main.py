@@ -1,0 +1,74 @@
+"""The entry point: it picks the command, and turns errors and signals into an exit status."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from hdpmanager import HdpError, InvalidJobError, __version__
+from hdpmanager.cli import fs, run, script, stream, task
+from hdpmanager.cli.common import Parser, add_engine_flags
+
+# The library's advice names its arguments. Here the flags are wanted too.
+_AS_FLAGS = {
+    "overwrite=True": "--overwrite",
+    'serialization={"input": "raw"}': "--serialization input=raw",
+    'encoding="cp1252"': "--encoding cp1252",
+    'job_env={"requires": [...]}': "--job-env requires=NAME",
+}
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        logging.basicConfig(format="hdpmanager: %(message)s")
+        logging.getLogger("hdpmanager").setLevel(options.get("log_level", "WARNING"))
+        options["command"](options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (HdpError, OSError) as error:
+        message = str(error)
+        for argument, flag in _AS_FLAGS.items():
+            message = message.replace(argument, f"{argument} ({flag})", 1)
+        print(f"hdpmanager: {message}", file=sys.stderr)
+        return 2 if isinstance(error, InvalidJobError) else 1
+    except (KeyboardInterrupt, _Terminated) as stop:
+        print("hdpmanager: cancelled", file=sys.stderr)
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+    return 0
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def _parse(words: list[str]) -> dict[str, Any]:
+    parser = Parser(
+        prog="hdpmanager",
+        description="Run MapReduce jobs on this machine or on Hadoop.",
+        epilog="example:\n  hdpmanager script wordcount.py books counts",
+    )
+    parser.add_argument("--version", action="version", version=f"hdpmanager {__version__}")
+    add_engine_flags(parser)
+    commands = parser.add_subparsers(dest="command_name", required=True, metavar="COMMAND")
+    for module in script, run, stream, task, fs:
+        module.register(commands)
+    name = next((word for word in words if word in commands.choices), None)
+    start = words.index(name) + 1 if name else 0
+    streaming: list[list[str]] = []
+    if name == "script":
+        words[start:] = script.expand_files(words[start:])
+    elif name == "stream":
+        words[start:], streaming = stream.separate(words[start:])
+    return {**vars(parser.parse_args(words)), "streaming": streaming}

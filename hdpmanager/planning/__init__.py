@@ -1,0 +1,1 @@
+"""From the arguments of `create_job` to a `JobPlan`."""

@@ -1,0 +1,83 @@
+"""Pairing each input of a job with its mapper and its format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.fs.paths import Paths
+from hdpmanager.fs.records import check_encoding
+from hdpmanager.plan import JobPlan
+from hdpmanager.planning.arguments import Arguments
+from hdpmanager.planning.references import References
+from hdpmanager.worker import globs
+from hdpmanager.worker.settings import Input
+
+
+def plan_inputs(
+    given: Arguments,
+    input_jobs: Mapping[Any, JobPlan],
+    serializers: dict[str, Any],
+    paths: Paths,
+    references: References,
+) -> tuple[tuple[Input, ...], frozenset[str]]:
+    """Return the inputs, and the patterns among them that may match nothing."""
+    mappers = given["mapper"] if isinstance(given["mapper"], Mapping) else None
+    named = given.paths("input_paths")
+    if mappers is not None and given["input_paths"] is None:
+        named = [os.fspath(key) for key in mappers if isinstance(key, (str, os.PathLike))]
+    patterns = list(map(paths.absolute_glob, named))
+    if not patterns and not input_jobs:
+        raise InvalidJobError("the job has no input. Give input_paths or input_jobs.")
+    encoding = (given.text("encoding") or "utf-8", given.text("encoding_errors") or "strict")
+    check_encoding(*encoding)
+    if mappers is None:
+        mapper_of = dict.fromkeys(
+            [*patterns, *input_jobs], references.task("mapper", given["mapper"])
+        )
+    else:
+        mapper_of = _mappers_by_input(mappers, [*patterns, *input_jobs], paths, references)
+    serializer = references.serializer(serializers.get("input", "json"))
+    inputs = [Input(pattern, mapper_of[pattern], serializer, *encoding) for pattern in patterns]
+    is_overridden = not patterns and "input" in serializers
+    inputs += [
+        Input(
+            globs.escape(plan.output_path),
+            mapper_of[job],
+            serializer if is_overridden else references.serializer(plan.output_serializer),
+            encoding_errors="surrogateescape",  # as raw output is written
+        )
+        for job, plan in input_jobs.items()
+    ]
+    optional = patterns if given.flag("skip_missing_input_paths") else ()
+    return tuple(inputs), frozenset(optional)
+
+
+def _mappers_by_input(
+    mappers: Mapping[Any, Any], inputs: list[Any], paths: Paths, references: References
+) -> dict[Any, Any]:
+    mapper_of = {}
+    for key, mapper in mappers.items():
+        source = paths.absolute_glob(key) if isinstance(key, (str, os.PathLike)) else key
+        if source not in inputs or source in mapper_of:
+            raise InvalidJobError(f"mapper has the key {key!r}, which is not an input of its own")
+        mapper_of[source] = references.task("mapper", mapper)
+    for source in inputs:
+        if source not in mapper_of:
+            raise InvalidJobError(f"mapper is a dict, but has no mapper for the input {source!r}")
+    return mapper_of
+
+
+def refuse_overlap(output_path: str, inputs: Sequence[Input]) -> None:
+    origin, bare = globs.split_origin(output_path)
+    output = [name for name in bare.split("/") if name]
+    for source in inputs:
+        for glob in globs.alternatives(source.pattern):
+            is_inside = [name.literal for name in glob[: len(output)]] == output
+            if is_inside and globs.split_origin(source.pattern)[0] == origin:
+                raise InvalidJobError(
+                    f"the output {output_path} is or holds the input {source.pattern}. "
+                    "Choose another output_path."
+                )

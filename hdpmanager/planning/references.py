@@ -1,0 +1,163 @@
+"""Turning the user's classes, functions and import paths into what a task can load."""
+
+from __future__ import annotations
+
+import sys
+from functools import cached_property, reduce
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from hdpmanager.egg.contents import find_module, is_installed, is_standard, module_files
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.planning.pickling import pickle_by_value, pickle_conf
+from hdpmanager.planning.roots import Roots
+from hdpmanager.planning.script import Script
+from hdpmanager.worker.checks import kind_of
+from hdpmanager.worker.loading import script_module_name
+from hdpmanager.worker.settings import Code, Command
+
+
+class References:
+    """Each reference that it makes adds what it needs to `roots`."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self._main = sys.modules["__main__"]
+        self._script_name = script_module_name(self._main)
+        #: The module to stand for ``__main__`` in tasks, once something needs it.
+        self.script: str | None = None
+
+    @cached_property
+    def _script(self) -> Script:
+        return Script(Path(self._main.__file__ or "").absolute())
+
+    def task(self, role: str, task: Any) -> Code | Command | None:
+        if isinstance(task, str):
+            module, _, name = task.rpartition(".")
+            if module not in ("__main__", self._script_name) or not hasattr(self._main, name):
+                return self._from_path(role, task)
+            task = getattr(self._main, name)
+        if task is None or isinstance(task, Command):
+            return task
+        kind_of(role, task)
+        return self._from_object(task, is_task=True)
+
+    def serializer(self, serializer: Any) -> Code | str:
+        return serializer if isinstance(serializer, str) else self._from_object(serializer)
+
+    def conf(self, conf: Any) -> Code | None:
+        if conf is None:
+            return None
+        data, named = pickle_conf(conf)
+        if not all(self._is_importable(each) for each in named if each.__module__ == "__main__"):
+            return self._by_value(conf, "conf")
+        for each in named:
+            self._ship_module(each.__module__, even_installed=False)
+        return Code("conf", data)
+
+    def _from_object(self, value: Any, is_task: bool = False) -> Code:
+        name = getattr(value, "__qualname__", type(value).__name__)
+        if not self._is_importable(value):
+            return self._by_value(value, name)
+        if value.__module__ == "__main__":
+            self._script.refuse_stale_globals(name.partition(".")[0])
+        # With a root package, a task from elsewhere is refused rather than shipped.
+        if value.__module__ == "__main__" or not (is_task and self._roots.package):
+            self._ship_module(value.__module__, even_installed=True)
+        module = self._script_name if value.__module__ == "__main__" else value.__module__
+        return Code(f"{module}.{name}")
+
+    def _is_importable(self, value: Any) -> bool:
+        if not isinstance(value, (type, FunctionType)):
+            return False
+        module, names = sys.modules.get(value.__module__), value.__qualname__.split(".")
+        if reduce(lambda owner, name: getattr(owner, name, None), names, module) is not value:
+            return False
+        if module is self._main:
+            return bool(self._script_name) and not self._script.defines_in_block(names[0])
+        return _top_of(value.__module__) is not None
+
+    def _by_value(self, value: Any, name: str) -> Code:
+        data, named = pickle_by_value(value, name)
+        modules = {m.__name__ if isinstance(m, ModuleType) else m.__module__ for m in named}
+        if "__main__" in modules:
+            self._roots.add_folder(self._script.path.parent if self._script_name else Path.cwd())
+        for module in sorted(filter(None, modules - {"__main__"})):
+            self._ship_module(module, even_installed=False)
+        cloudpickle = _top_of("cloudpickle")
+        assert cloudpickle
+        self._roots.contents.files.update(module_files("cloudpickle", cloudpickle))
+        return Code(name, data)
+
+    def _ship_module(self, name: str, even_installed: bool) -> None:
+        if name == "__main__":
+            self._ship_script()
+        elif (top := _top_of(name)) and not is_standard(top) and top.name != "hdpmanager":
+            own_file = Path(getattr(sys.modules.get(name), "__file__", None) or top)
+            if not self._roots.holds(own_file) and (even_installed or not is_installed(top)):
+                self._roots.add_module(name.split("."), top)
+
+    def _ship_script(self) -> None:
+        assert self._script_name
+        self.script, path = self._script_name, self._script.path
+        names = self.script.split(".")
+        if len(names) == 1:
+            self._roots.add_folder(path.resolve().parent)
+        elif not self._roots.holds(path):  # python -m package.module
+            self._roots.add_module(names, path.parents[len(names) - 2])
+        self._roots.contents.files["/".join(names) + ".py"] = str(path)
+
+    def _from_path(self, role: str, text: str) -> Code:
+        file, _, name = text.rpartition(":")
+        if file.endswith(".py") or "/" in file:
+            return self._from_file(role, Path(file).absolute(), name)
+        names = text.replace(":", ".").split(".")
+        if len(names) < 2 or not all(names) or any(c in text for c in " /"):
+            raise InvalidJobError(
+                f'the {role} {text!r} is not an import path, such as "jobs.Words" or '
+                '"jobs.py:Words". For a program, use Command([...]).'
+            )
+        if names[0] == "hdpmanager":
+            return Code(".".join(names))
+        if self._roots.package:
+            return self._from_root_package(names)
+        top = find_module(names[0], child=names[1])
+        if top is None:
+            raise InvalidJobError(
+                f"cannot import the {role} {text}: there is no module {names[0]} in the working "
+                "directory or on sys.path"
+            )
+        if not is_standard(top):
+            self._roots.add_module(names[:-1], top)
+        return Code(".".join(names))
+
+    def _from_root_package(self, names: list[str]) -> Code:
+        root = self._roots.contents.roots[0]
+        prefix = root.package.split(".")
+        is_inside = any(Path(root.folder, names[0] + suffix).exists() for suffix in ("", ".py"))
+        if names[: len(prefix)] == prefix and not is_inside:
+            names = names[len(prefix) :]
+        self._roots.include_packages(root, names[:-1])
+        return Code(".".join([*prefix, *names]))
+
+    def _from_file(self, role: str, path: Path, name: str) -> Code:
+        if not path.is_file():
+            raise InvalidJobError(f"cannot import the {role}: there is no file {path}")
+        module = path.name.removesuffix(".py").replace(".", "_")
+        self._roots.add_folder(path.parent)
+        self._roots.contents.files[f"{module}.py"] = str(path)
+        return Code(f"{module}.{name}")
+
+
+def _top_of(module_name: str) -> Path | None:
+    """The file or folder of a loaded module's top-level name, if it is where its name says."""
+    file = getattr(sys.modules.get(module_name), "__file__", None)
+    if not file:
+        return None
+    names, path = module_name.split("."), Path(file).absolute()
+    if path.stem == "__init__":
+        path = path.parent
+    if [*path.parent.parts, path.name.partition(".")[0]][-len(names) :] != names:
+        return None
+    return path if len(names) == 1 else path.parents[len(names) - 2]

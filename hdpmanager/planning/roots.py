@@ -1,0 +1,95 @@
+"""Which folders of the user's code go into the egg."""
+
+from __future__ import annotations
+
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+from hdpmanager.egg.contents import EggContents, Root, find_module, is_installed
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.planning.arguments import Arguments
+
+
+class Roots:
+    """Collects them. The first is the job's root, which `job_env` describes."""
+
+    def __init__(self, root_package: str | None) -> None:
+        self.package = root_package
+        self.contents = EggContents()
+        if root_package is not None:
+            folder = find_module(root_package) if _is_dotted_name(root_package) else None
+            if not folder or not folder.is_dir():
+                raise InvalidJobError(
+                    f"root_package {root_package!r} is not a package in the working directory "
+                    "or on sys.path"
+                )
+            self._add(Root(str(folder), root_package))
+            for depth in range(1, root_package.count(".") + 1):
+                above = folder.parents[depth - 1] / "__init__.py"
+                if above.is_file():
+                    target = "/".join([*root_package.split(".")[:-depth], above.name])
+                    self.contents.files[target] = str(above)
+
+    def _add(self, root: Root) -> Root:
+        for known in self.contents.roots:
+            if (known.folder, known.package) == (root.folder, root.package):
+                return known
+        self.contents.roots.append(root)
+        return root
+
+    def add_folder(self, folder: Path) -> None:
+        if self.package is None and not is_installed(folder):
+            self._add(Root(str(folder)))
+
+    def add_module(self, names: list[str], top: Path) -> None:
+        """Ship what holds a dotted path, whose first name is the file or folder `top`."""
+        if not is_installed(top):
+            self.include_packages(self._add(Root(str(top.parent))), names)
+        elif top.is_dir():
+            compiled = {"": [f"*{suffix}" for suffix in EXTENSION_SUFFIXES]}
+            self.include_packages(
+                self._add(Root(str(top), top.name, package_data=compiled)), names[1:]
+            )
+        else:
+            self.contents.files[top.name] = str(top)
+
+    def holds(self, path: Path) -> bool:
+        return self.package is not None and path.is_relative_to(self.contents.roots[0].folder)
+
+    def include_packages(self, root: Root, names: list[str]) -> None:
+        for length in range(1, len(names) + 1):
+            package = ".".join(names[:length])
+            if Path(root.folder, *names[:length]).is_dir() and package not in root.task_packages:
+                root.task_packages.append(package)
+
+    def apply(self, job_env: dict[str, object]) -> None:
+        options = Arguments(job_env)
+        self.contents.requires += options.texts("requires")
+        if all(options[key] is None for key in ("packages", "modules", "package_data")):
+            return
+        root = self.contents.roots[0] if self.contents.roots else self._add(Root(str(Path.cwd())))
+        if options["packages"] is not None:
+            named = (_within(root, name, "package", "") for name in options.texts("packages"))
+            root.packages = list(filter(None, named))
+        if options["modules"] is not None:
+            root.modules = [
+                _within(root, name, "module", ".py") for name in options.texts("modules")
+            ]
+        data = Arguments(options.mapping("package_data"))
+        for name in options.mapping("package_data"):
+            package = _within(root, name, "package", "") or "." if name else ""
+            root.package_data.setdefault(package, []).extend(data.texts(name))
+
+
+def _is_dotted_name(text: str) -> bool:
+    return all(name.isidentifier() for name in text.split("."))
+
+
+def _within(root: Root, name: str, what: str, suffix: str) -> str:
+    """A name relative to the root. It may be given with the root package before it."""
+    short = f"{name}.".removeprefix(f"{root.package}.").removesuffix(".")
+    for candidate in name, short:
+        path = Path(root.folder, candidate.replace(".", "/") + suffix)
+        if path.is_file() if suffix else path.is_dir():
+            return candidate
+    raise InvalidJobError(f"job_env names the {what} {name!r}, which is not in {root.folder}")

@@ -1,0 +1,188 @@
+"""Running jobs as a graph. Each run has a thread, and lasts for as long as somebody wants it."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+
+from hdpmanager.errors import HadoopRunException, InvalidJobError, JobCancelled
+from hdpmanager.log import Log
+from hdpmanager.plan import JobPlan
+from hdpmanager.promise import HadoopCmdPromise, JobResult
+from hdpmanager.running.runner import Runner, Workplace
+
+logger = logging.getLogger("hdpmanager")
+
+
+@dataclass(eq=False)
+class Node:
+    """A job, and the jobs whose output it reads."""
+
+    plan: JobPlan
+    inputs: Sequence[Node]
+    #: Inputs are made first, so this orders a graph.
+    serial: int = field(default_factory=itertools.count().__next__)
+    has_output: bool = False
+    latest: _Run | None = None
+
+    def graph(self, through: Callable[[Node], bool] = lambda _: True) -> list[Node]:
+        """This job and all that it needs, inputs first. It goes on only `through` some."""
+        found, waiting = {self}, [self]
+        while waiting:
+            new = set(waiting.pop().inputs) - found
+            found |= new
+            waiting += filter(through, new)
+        return sorted(found, key=lambda node: node.serial)
+
+
+class _Outcome(Future[JobResult]):
+    seen = False
+
+    def result(self, timeout: float | None = None) -> JobResult:
+        self.seen = True
+        return super().result(timeout)
+
+
+@dataclass(eq=False)
+class _Run:
+    node: Node
+    as_input_job: bool
+    needs: list[_Run]
+    logs: list[Log] = field(default_factory=list)
+    outcome: _Outcome = field(default_factory=_Outcome)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    #: Its promise, and the runs that read its output.
+    wanted_by: set[object] = field(default_factory=set)
+    #: An input job waits until the job that needs it has found its own output free.
+    may_start: bool = False
+
+    def log(self, line: str) -> None:
+        for log in self.logs:
+            log.add(line)
+
+
+class Chains:
+    def __init__(self, workplace: Workplace) -> None:
+        self._workplace = workplace
+        self._changed = threading.Condition()
+        self._running: set[_Run] = set()
+        self._failed: list[_Run] = []
+        self._closed = False
+
+    def check_open(self) -> None:
+        if self._closed:
+            raise InvalidJobError("the manager is closed. Run jobs inside its with block.")
+
+    def start(self, top: Node) -> HadoopCmdPromise:
+        log = Log()
+        with self._changed:
+            self.check_open()
+            new = []
+            for node in top.graph(
+                through=lambda node: not (self._is_live(node) or node.has_output)
+            ):
+                if node is top or not (self._is_live(node) or node.has_output):
+                    needs = [each.latest for each in node.inputs if self._is_live(each)]
+                    node.latest = _Run(node, node is not top, list(filter(None, needs)))
+                    new.append(node.latest)
+                    self._running.add(node.latest)
+                    for needed in node.latest.needs:
+                        needed.wanted_by.add(node.latest)
+                if node.latest in self._running:
+                    node.latest.logs = [*node.latest.logs, log]
+            run = new[-1]
+            run.may_start = True
+            run.wanted_by.add(log)
+            run.outcome.add_done_callback(lambda _: log.end())
+            for each in new:
+                threading.Thread(target=self._carry_out, args=(each,), daemon=False).start()
+        return HadoopCmdPromise._of(run.outcome, log, lambda: self._cancel([run]))
+
+    def _is_live(self, node: Node) -> bool:
+        return node.latest in self._running and not node.latest.cancelled.is_set()
+
+    def _cancel(self, runs: Iterable[_Run]) -> None:
+        with self._changed:
+            for run in runs:
+                run.cancelled.set()
+            self._changed.notify_all()
+
+    def _carry_out(self, run: _Run) -> None:
+        result, error = None, None
+        try:
+            self._wait_for(run, lambda: run.may_start)
+            plan = run.node.plan
+            runner = Runner(self._workplace, plan, run.as_input_job, run.cancelled, run.log)
+            self._wait_for_inputs(run)
+            result = runner.run()
+        except BaseException as raised:
+            error = _explained(raised, run)
+        self._let_go_of_inputs(run)
+        with self._changed:
+            self._running.remove(run)
+            if result:
+                run.node.has_output = True
+                run.outcome.set_result(result)
+            else:
+                if not run.as_input_job and not isinstance(error, JobCancelled):
+                    self._failed.append(run)
+                run.outcome.set_exception(error)
+            run.logs, run.needs = [], []
+            self._changed.notify_all()
+
+    def _wait_for(self, run: _Run, condition: Callable[[], bool]) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: run.cancelled.is_set() or condition())
+        if run.cancelled.is_set():
+            raise JobCancelled
+
+    def _wait_for_inputs(self, run: _Run) -> None:
+        outcomes = [needed.outcome for needed in run.needs]
+
+        def failed() -> list[_Outcome]:
+            return [outcome for outcome in outcomes if outcome.done() and outcome.exception()]
+
+        with self._changed:
+            for needed in run.needs:
+                needed.may_start = True
+            self._changed.notify_all()
+        self._wait_for(run, lambda: bool(failed()) or all(each.done() for each in outcomes))
+        for outcome in failed():
+            outcome.result()
+
+    def _let_go_of_inputs(self, run: _Run) -> None:
+        with self._changed:
+            for needed in run.needs:
+                needed.wanted_by.discard(run)
+            unwanted = [needed for needed in run.needs if not needed.wanted_by]
+            self._cancel(unwanted)
+        wait([needed.outcome for needed in unwanted])
+
+    def close(self, cancel: bool) -> None:
+        """Wait until nothing runs. Ctrl-C cancels what still does."""
+        with self._changed:
+            self._closed = True
+            try:
+                if not cancel:
+                    self._changed.wait_for(lambda: not self._running)
+            finally:
+                self._cancel(self._running)
+                self._changed.wait_for(lambda: not self._running)
+            failed, self._failed = self._failed, []
+        for run in failed:
+            if not run.outcome.seen:
+                name, error = run.node.plan.name, run.outcome.exception()
+                logger.error("%s failed, and nothing joined it: %s", name, error)
+
+
+def _explained(error: BaseException, run: _Run) -> BaseException:
+    if isinstance(error, JobCancelled) and not error.args[0]:
+        error = JobCancelled(f"the job {run.node.plan.name} was cancelled")
+    if isinstance(error, HadoopRunException) and not error.stderr:
+        run.log(f"{run.node.plan.name}: {error}")
+        error.stderr = run.logs[0].tail()
+    return error

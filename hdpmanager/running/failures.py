@@ -1,0 +1,55 @@
+"""A task's `Failure`, in words for the user."""
+
+from __future__ import annotations
+
+from contextlib import closing, suppress
+
+from hdpmanager.errors import HdpError, TaskError
+from hdpmanager.fs.store import Store
+from hdpmanager.worker.lines import is_compressed, limited, read_chunks, with_lf
+from hdpmanager.worker.report import Failure
+
+# To number a line, the file is read up to its split. Further in, that would take too long.
+_MOST_BYTES_TO_COUNT = 2**29
+
+
+def task_error(failure: Failure, store: Store) -> TaskError:
+    details = {
+        "phase": failure.phase,
+        "input": place(failure, store) if failure.phase == "map" else None,
+        "key": failure.key,
+        "record": failure.record,
+    }
+    lines = [failure.error, *(f"  {name}: {text}" for name, text in details.items() if text)]
+    if failure.advice:
+        lines.append(failure.advice)
+    if "\n" in failure.traceback.strip():  # or it only repeats the error
+        lines += ["", failure.traceback.rstrip()]
+    return TaskError(
+        "\n".join(lines),
+        phase=failure.phase,
+        input_path=failure.input_path,
+        traceback=failure.traceback,
+    )
+
+
+def place(failure: Failure, store: Store) -> str | None:
+    path, start = failure.input_path, failure.split_start
+    if path is None or failure.line is None:
+        return path
+    before = _lines_before_split(store, path, start) if start else 0
+    if before is None:
+        return f"{path}, line {failure.line} of the split that starts at byte {start}"
+    return f"{path}, line {before + failure.line}"
+
+
+def _lines_before_split(store: Store, path: str, start: int) -> int | None:
+    """How many lines begin at or before byte `start`."""
+    if start > _MOST_BYTES_TO_COUNT or is_compressed(path):
+        return None
+    with suppress(HdpError, OSError):
+        if file := store.stat(path):
+            with closing(store.read([file])) as streams:
+                chunks = read_chunks(limited(next(streams).read, start + 1))
+                return sum(with_lf(chunk).count(b"\n") for chunk in chunks)
+    return None

@@ -1,0 +1,94 @@
+"""Which files a job reads."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable
+
+from hdpmanager.engines.base import FoundInput
+from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, InvalidJobError
+from hdpmanager.fs.store import File, Store
+from hdpmanager.plan import JobPlan
+from hdpmanager.worker import globs
+
+logger = logging.getLogger("hdpmanager")
+
+
+def find_inputs(plan: JobPlan, store: Store, output_exists: bool) -> list[FoundInput]:
+    patterns = [source.pattern for source in plan.settings.inputs]
+    everything = store.walk(patterns, visible_only=True)
+    files = {f.path: f for f in sorted(everything, key=lambda f: f.path) if not f.is_dir}
+    in_output = set()
+    if output_exists:
+        output = store.resolve_links(plan.output_path)
+        in_output = {path for path in files if globs.is_within(store.resolve_links(path), output)}
+    found = []
+    for index, pattern in enumerate(patterns):
+        # With thousands of inputs that each name a file, there is no need to try all against all.
+        named = files.get(pattern) if globs.escape(pattern) == pattern else None
+        candidates = [named] if named else list(files.values())
+        wanted = [file for file in candidates if _is_read(pattern, file.path)]
+        chosen = [file for file in wanted if file.path not in in_output]
+        if chosen:
+            needs_list = _hadoop_reads_more(pattern, set(candidates).difference(chosen))
+            for_hadoop = [globs.escape(file.path) for file in chosen] if needs_list else [pattern]
+            found.append(FoundInput(index, chosen, for_hadoop))
+        elif wanted:
+            raise InvalidJobError(f"the input {pattern} lies in the output {plan.output_path}")
+        elif pattern in plan.optional_inputs:
+            logger.warning("%s: left out the input %s, which matches no file", plan.name, pattern)
+        else:
+            raise _no_files(pattern, store)
+    if not found:
+        raise HadoopFileNotFoundError(f"none of the inputs matches a file: {', '.join(patterns)}")
+    _check_files(plan, found)
+    return found
+
+
+def _is_read(pattern: str, path: str) -> bool:
+    return globs.depth_below(pattern, path, visible_only=True) is not None
+
+
+def _hadoop_reads_more(pattern: str, passed_over: Iterable[File]) -> bool:
+    """Hadoop enters hidden folders that a wildcard finds, and may repeat a path in braces."""
+    return bool(re.search(r"\{[^}]*/", pattern)) or any(
+        not any(map(globs.is_hidden, file.path.split("/")[-1 - depth :]))
+        for file in passed_over
+        if (depth := globs.depth_below(pattern, file.path)) is not None
+    )
+
+
+def _check_files(plan: JobPlan, found: list[FoundInput]) -> None:
+    readers: dict[str, int] = {}
+    repeated = []
+    for each in found:
+        for file in each.files:
+            _refuse_special(file)
+            first = readers.setdefault(file.path, each.index)
+            if plan.settings.inputs[first][1:] != plan.settings.inputs[each.index][1:]:
+                raise InvalidJobError(
+                    f"{file.path} is in two inputs that have different mappers or formats. "
+                    "Make the inputs distinct, or let one mapper yield both kinds of record."
+                )
+            if first != each.index:
+                repeated.append(file.path)
+    if repeated:
+        logger.warning("%s: inputs overlap, so %s is read more than once", plan.name, repeated[0])
+
+
+def _refuse_special(file: File) -> None:
+    if file.permissions.startswith("l"):
+        raise HadoopFileNotFoundError(f"the input {file.path} is a link to nothing")
+    if not file.permissions.startswith("-"):
+        raise HadoopRunException(f"the input {file.path} is a pipe or device. Save it as a file.")
+
+
+def _no_files(pattern: str, store: Store) -> HadoopFileNotFoundError:
+    if store.glob([pattern]):
+        why = "it is empty, or all its names start with _ or . and are passed over"
+    elif globs.escape(pattern) != pattern and store.stat(pattern):
+        why = f"it is read as a glob. To mean the name itself, write {globs.escape(pattern)}"
+    else:
+        why = "nothing has that name"
+    return HadoopFileNotFoundError(f"the input {pattern} matches no file: {why}")

@@ -1,0 +1,138 @@
+"""One run of one job, from looking at its inputs to publishing its output."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from hdpmanager.engines.base import Engine, TaskFailed, Work
+from hdpmanager.errors import JobCancelled, TaskError
+from hdpmanager.fs.disk import os_errors
+from hdpmanager.plan import JobPlan
+from hdpmanager.promise import JobResult
+from hdpmanager.running import resume
+from hdpmanager.running.failures import place, task_error
+from hdpmanager.running.inputs import find_inputs
+from hdpmanager.running.output import OutputFolder
+from hdpmanager.running.progress import make_progress
+from hdpmanager.scratch import Scratch
+from hdpmanager.worker.report import MAX_COUNTERS, TOO_MANY_COUNTERS, Failure, Tally
+
+logger = logging.getLogger("hdpmanager")
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What the runs of one manager share."""
+
+    engine: Engine
+    scratch: Scratch
+    progress: bool | None
+
+
+class Runner:
+    """Making one checks the output. It is also the `Monitor` of its engine."""
+
+    def __init__(
+        self,
+        workplace: Workplace,
+        plan: JobPlan,
+        as_input_job: bool,
+        cancelled: threading.Event,
+        log: Callable[[str], None],
+    ) -> None:
+        self.cancelled = cancelled
+        self._log = log
+        self._plan = plan
+        self._engine, self._scratch = workplace.engine, workplace.scratch
+        self._store = workplace.engine.store
+        self._progress = make_progress(plan.name, workplace.progress)
+        self._job_id = ""
+        self._output = OutputFolder(self._store, plan.output_path)
+        is_resumable = plan.resume and resume.find_record(self._output) is not None
+        self._output.check(is_resumable or plan.may_overwrite(as_input_job))
+
+    def log(self, line: str) -> None:
+        logger.debug("%s: %s", self._plan.name, line)
+        self._log(line)
+
+    def started(self, job_id: str, tracking_url: str | None = None) -> None:
+        if job_id != self._job_id:
+            self._job_id = job_id
+            self._announce(f"running as {job_id}")
+        if tracking_url:
+            self._announce(f"track it at {tracking_url}")
+            self._progress.note(tracking_url)
+
+    def advance(self, phase: str, done: int, total: int, unit: str) -> None:
+        self._progress.advance(phase, done, total, unit)
+
+    def _announce(self, text: str) -> None:
+        logger.info("%s: %s", self._plan.name, text)
+        self._log(f"{self._plan.name}: {text}")
+
+    def run(self) -> JobResult:
+        plan, output, start = self._plan, self._output, time.monotonic()
+        inputs = find_inputs(plan, self._store, output_exists=bool(output.existing))
+        with os_errors("read the job's files"):
+            made_from = resume.fingerprint(plan, inputs, self._store) if plan.resume else ""
+        if plan.resume and (kept := resume.kept_result(plan, output, self._store, made_from)):
+            self._announce(f"{plan.output_path} is up to date")
+            return kept
+        self._stop_if_cancelled()
+        if plan.is_temporary:
+            self._scratch.make_outputs_folder()
+        folder = self._scratch.new_folder("run")
+        try:
+            tally = self._run_engine(Work(plan, inputs, output.staging, folder, self))
+            stats = {"input_records": tally.input_records, "output_records": tally.output_records}
+            result = JobResult(plan.output_path, tally.counters, stats, 0.0, self._job_id)
+            if plan.resume:
+                with os_errors("write the record for resume"):
+                    resume.write_record(result, made_from, output.staging, self._store, folder)
+            self._stop_if_cancelled()
+            output.publish()
+        except BaseException:
+            output.abandon()
+            raise
+        finally:
+            self._scratch.discard(folder)
+        result = replace(result, elapsed=time.monotonic() - start)
+        self._announce(f"wrote {plan.output_path} in {result.elapsed:.1f} s")
+        return result
+
+    def _stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise JobCancelled
+
+    def _run_engine(self, work: Work) -> Tally:
+        try:
+            tally = self._engine.run(work)
+        except TaskFailed as failed:
+            raise task_error(failed.failure, self._store) from None
+        finally:
+            self._progress.close()
+        if tally.counter_count > MAX_COUNTERS:
+            raise TaskError(
+                f"the tasks made {tally.counter_count} counters, but {TOO_MANY_COUNTERS}"
+            )
+        if tally.skipped_records:
+            self._judge_skipped(tally)
+        return tally
+
+    def _judge_skipped(self, tally: Tally) -> None:
+        name, skipped, most = self._plan.name, tally.skipped_records, self._plan.settings.max_errors
+        if skipped > most:
+            first = next(iter(tally.skipped_examples), Failure("too many bad records"))
+            advice = f"The job has {skipped} bad records, more than max_errors={most} allows."
+            raise task_error(first._replace(advice=advice), self._store)
+        warnings = [
+            f"skipped {place(each, self._store)}, {each.record}: {each.error}"
+            for each in tally.skipped_examples
+        ]
+        for text in *warnings, f"skipped {skipped} of {tally.input_records} records as bad":
+            logger.warning("%s: %s", name, text)
+            self._log(f"{name}: {text}")
