@@ -112,7 +112,7 @@ def _num_reducers(values: dict[str, list[str]], properties: dict[str, str]) -> i
 
 
 def _command(text: str | None) -> Command | None:
-    """Streaming's rules: spaces separate, quotes group and end a word, a backslash means nothing."""
+    """As in Streaming: spaces separate, quotes group and end a word, and nothing escapes."""
     if text is None or text == _IDENTITY:
         return None
     if text == "aggregate" or text.startswith("org.apache.hadoop."):

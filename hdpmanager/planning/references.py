@@ -59,7 +59,7 @@ class References:
     def _from_object(self, value: Any, is_task: bool = False) -> Code:
         name = getattr(value, "__qualname__", type(value).__name__)
         if not self._is_importable(value):
-            return self._by_value(value, name)
+            return self._by_value(value, name.rpartition("<locals>.")[2])
         if value.__module__ == "__main__":
             self._script.refuse_stale_globals(name.partition(".")[0])
         # With a root package, a task from elsewhere is refused rather than shipped.

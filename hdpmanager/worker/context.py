@@ -123,7 +123,7 @@ class Context:
             split_start=self.position.split_start,
             line=line,
             key=None if self.key is None else self._readable_key(self.key),
-            record=None if record is None else brief(record),
+            record=None if record is None else brief(record).removeprefix("b"),
             traceback=self.program_log or report.user_traceback(error),
             advice=self._advice(error),
         )

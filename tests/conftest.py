@@ -1,0 +1,128 @@
+import os
+import secrets
+import sys
+import venv
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import cluster as clusters
+from tests.support import Site, run
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "yarn" in item.fixturenames:
+            item.add_marker("yarn")
+        if {"cluster", "standalone"} & set(item.fixturenames):
+            item.add_marker("hadoop")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if (
+        report.skipped
+        and os.environ.get("HDP_REQUIRE_HADOOP")
+        and item.get_closest_marker("hadoop")
+    ):
+        report.outcome = "failed"
+    return report
+
+
+def need_hadoop():
+    if not clusters.available():
+        pytest.skip("no Hadoop: run pytest under `python -m tests.cluster run --`")
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    need_hadoop()
+    with clusters.Cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def standalone(tmp_path_factory):
+    """A Hadoop with no site files: the local job runner over file:///."""
+    need_hadoop()
+    return clusters.standalone_home(tmp_path_factory.mktemp("standalone"))
+
+
+@pytest.fixture(scope="session")
+def bare_python(tmp_path_factory):
+    """This version of Python, with nothing installed."""
+    folder = tmp_path_factory.mktemp("bare")
+    venv.create(folder, symlinks=True)
+    return folder / "bin/python"
+
+
+@pytest.fixture(scope="session")
+def other_python():
+    """A Python of another version, without its site-packages' help."""
+    path = os.environ.get("HDP_TEST_OTHER_PYTHON")
+    if not path:
+        pytest.skip("set HDP_TEST_OTHER_PYTHON to a bare Python of another version")
+    assert (
+        run(path, "-c", "import sys; print(sys.version_info[1])").stdout
+        != f"{sys.version_info[1]}\n"
+    )
+    run(path, "-I", "-c", "import packaging", status=1)
+    return path
+
+
+@pytest.fixture
+def make_site(tmp_path, monkeypatch):
+    work = tmp_path / "work"
+    work.mkdir()
+    monkeypatch.chdir(work)
+    sites = []
+
+    def make(cluster=None, **options):
+        base = work
+        if cluster:
+            base = f"/tests/{secrets.token_hex(4)}"
+            options.update(hadoop_home=cluster.home, hadoop_fs_default_name=cluster.fs_url + base)
+        sites.append(Site(tmp_path, base, **options))
+        sites[-1].fs.mkdir(".")
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def local(make_site):
+    return make_site()
+
+
+@pytest.fixture
+def hadoop(make_site, cluster):
+    """Real Hadoop on HDFS, with its local job runner for speed."""
+    return make_site(cluster, hadoop_job_tracker="local", python=sys.executable)
+
+
+@pytest.fixture
+def yarn(make_site, cluster, bare_python):
+    return make_site(cluster, python=bare_python)
+
+
+@pytest.fixture(params=["local", pytest.param("hadoop", marks=pytest.mark.hadoop)])
+def site(request):
+    """Each engine in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def without_native(monkeypatch):
+    monkeypatch.setitem(sys.modules, "hdfs_native", None)

@@ -1,0 +1,78 @@
+"""Tasks that many tests share. A bare Python must be able to import this."""
+
+import os
+import time
+from pathlib import Path
+
+from hdpmanager import Combiner, Mapper, Reducer, Serializer
+
+RAW = {"input": "raw"}
+
+
+class Words(Mapper):
+    def map(self, line):
+        for word in line.split():
+            yield word, 1
+
+
+class Subtotal(Combiner):
+    def reduce(self, word, counts):
+        self.count("calls")
+        return word, sum(map(int, counts))
+
+
+class Total(Reducer):
+    def reduce(self, word, counts):
+        yield word, sum(map(int, counts))
+
+
+WORD_COUNT = {"mapper": Words, "reducer": Total, "serialization": RAW}
+
+
+class FromConf(Mapper):
+    """Yields the records in conf, for each line."""
+
+    def map(self, line):
+        yield from self.conf
+
+
+class Collect(Reducer):
+    def reduce(self, key, values):
+        yield key, list(values)
+
+
+class Divide(Mapper):
+    def map(self, number):
+        yield "quotient", 12 // number
+
+
+class FailingReducer(Reducer):
+    def reduce(self, key, values):
+        raise LookupError(f"no price for {key}")
+
+
+class Sleeper(Mapper):
+    """Writes its process id into the folder in conf, and then takes for ever."""
+
+    def map(self, line):
+        Path(self.conf, str(os.getpid())).touch()
+        time.sleep(600)
+
+
+class Hex(Serializer):
+    def dumps(self, value):
+        return repr(value).encode().hex()
+
+    def loads(self, text):
+        import ast
+
+        return ast.literal_eval(bytes.fromhex(text).decode())
+
+
+def split_words(offset, text, writer):
+    for word in text.split():
+        writer.emit(word, 1)
+
+
+def add_up(word, counts, writer):
+    writer.emit(word, sum(counts))

@@ -1,0 +1,104 @@
+"""Helpers for the tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+from hdpmanager import HadoopManager
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+class Site:
+    """An engine with a folder of the test's own, in which relative paths start."""
+
+    def __init__(self, local_folder, base, **options):
+        self.local_folder = local_folder
+        self.base = str(base)
+        self.options = options
+        self._managers = []
+        self.manager = self.new_manager()
+        self.fs = self.manager.fs
+
+    def new_manager(self, **options):
+        self._managers.append(HadoopManager(**{**self.options, **options}))
+        return self._managers[-1]
+
+    def close(self):
+        for manager in self._managers:
+            manager.__exit__(Exception)
+
+    @property
+    def flags(self):
+        return [f"--{name.replace('_', '-')}={value}" for name, value in self.options.items()]
+
+    def write(self, name, data):
+        source = self.local_folder / "upload"
+        source.write_bytes(data.encode() if isinstance(data, str) else data)
+        self.fs.put(source, name, overwrite=True)
+        return name
+
+    def job(self, data=None, **arguments):
+        if data is not None:
+            arguments["input_paths"] = self.write("in.txt", data)
+        return self.manager.create_job(**arguments)
+
+    def output(self, data=None, **arguments):
+        job = self.job(data, **arguments)
+        job.run()
+        return list(job.cat_output())
+
+    def names(self, folder="."):
+        return [file.path.rpartition("/")[2] for file in self.fs.ls(folder)]
+
+    def parts(self, folder):
+        """The bytes of each part file, by name."""
+        copy = self.local_folder / "download"
+        self.fs.get(folder, copy, overwrite=True)
+        return {path.name: path.read_bytes() for path in sorted(copy.glob("part-*"))}
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, encoding="utf-8", check=False, **options
+    )
+    assert done.returncode == status, done.stderr + done.stdout
+    return done
+
+
+def python(*arguments, **options):
+    return run(sys.executable, *arguments, **options)
+
+
+def cli(*arguments, **options):
+    return python("-m", "hdpmanager", *arguments, **options)
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text), "utf-8")
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def process_ids(folder):
+    """Wait for a Sleeper."""
+    return wait_until(lambda: [int(name) for name in os.listdir(folder)])
+
+
+def is_running(process_id):
+    command = ["ps", "-o", "stat=", "-p", str(process_id)]
+    state = subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    return state != "" and not state.startswith("Z")

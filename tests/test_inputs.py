@@ -1,0 +1,192 @@
+"""Which files are read, and how their bytes become lines."""
+
+import bz2
+import gzip
+import os
+
+import pytest
+
+from hdpmanager import (
+    HadoopFileNotFoundError,
+    HadoopRunException,
+    InvalidJobError,
+    Mapper,
+    TaskError,
+)
+from tests.jobs import RAW, WORD_COUNT, Collect
+from tests.support import write_files
+
+
+def lines_of(site, **arguments):
+    return sorted(site.output(serialization=RAW, **arguments))
+
+
+def test_folders_globs_and_hidden_names(site):
+    for name in "a/1", "a/deep/2", "a/_no", "a/.no/3", "g/x1", "g/y2", "g/z3", "g/_x4", "_h/5":
+        site.write(name, name)
+    for name in "w/seen/6", "w/_unseen/6", "it's, a [b] 50% #1 日本":
+        site.write(name, name)
+    paths = ["a", "g/{x,y}[0-9]", "_h/?", "w/*/6", r"it's, a \[b\] 50% #1 日本"]
+    expected = ["_h/5", "a/1", "a/deep/2", "g/x1", "g/y2", "it's, a [b] 50% #1 日本", "w/seen/6"]
+    assert lines_of(site, input_paths=paths) == expected
+
+
+def test_line_ends_a_bom_and_offsets(site):
+    def offsets(offset, text, writer):
+        writer.emit(offset, text)
+
+    data = "\ufeffa\r\nhello\ré\n\n日本語\nlast"
+    expected = [
+        ("0", "a"),
+        ("6", "hello"),
+        ("12", "é"),
+        ("15", ""),
+        ("16", "日本語"),
+        ("26", "last"),
+    ]
+    assert site.output(data, mapper=offsets) == expected
+
+
+def test_json_lines_as_people_save_them(site):
+    site.write("in/windows é.jsonl", b'\xef\xbb\xbf{"a": 1}\r\n\r\n {"a":\t2} \r\n')
+    site.write("in/old mac", b'{"a": 3}\r{"a": 4}')
+    site.write("in/only a bom", b"\xef\xbb\xbf")
+    site.write("in/empty", b"")
+    assert sorted(record["a"] for record in site.output(input_paths="in")) == [1, 2, 3, 4]
+
+
+def test_every_member_of_a_compressed_file_is_read(site):
+    site.write("in/a.gz", gzip.compress(b"1\n2") + gzip.compress(b"3\n4\n"))
+    site.write("in/b.bz2", bz2.compress(b"5\n") + bz2.compress(b"6\n"))
+    assert lines_of(site, input_paths="in") == ["1", "23", "4", "5", "6"]
+
+
+@pytest.mark.parametrize(("name", "compress"), [("a.gz", gzip.compress), ("a.bz2", bz2.compress)])
+@pytest.mark.parametrize("missing", [3, 5000])
+def test_a_truncated_file_is_an_error(site, name, compress, missing):
+    data = compress("".join(f"{number}\n" for number in range(200_000)).encode(), 1)
+    job = site.job(input_paths=site.write(name, data[:-missing]), output_path="out")
+    with pytest.raises(HadoopRunException, match="truncated or damaged"):
+        job.run()
+    assert site.names() == [name]
+
+
+@pytest.mark.parametrize(("compression", "suffix"), [("gzip", ".gz"), ("bzip2", ".bz2")])
+def test_compressed_output(site, compression, suffix):
+    output = site.output(
+        "a a", compression=compression, num_reducers=2, output_path="o", **WORD_COUNT
+    )
+    assert output == [("a", 2)]
+    assert list(site.parts("o")) == [f"part-00000{suffix}", f"part-00001{suffix}"]
+
+
+def test_encodings(site):
+    data = "one\ncafé\n".encode("cp1252")
+    assert site.output(data, serialization=RAW, encoding="cp1252") == ["one", "café"]
+    with pytest.raises(TaskError, match=r"(?s)0xe9.*encoding=.*encoding_errors=.*in\.txt, line 2"):
+        site.output(data, serialization=RAW)
+
+
+def test_undecodable_bytes_can_pass_through(local):
+    raw = {"input": "raw", "inter": "raw", "output": "raw"}
+    options = {**WORD_COUNT, "serialization": raw, "encoding_errors": "surrogateescape"}
+    local.job(b"\xff a \xff", output_path="out", **options).run()
+    assert local.parts("out") == {"part-00000": b"a\t1\n\xff\t2\n"}
+
+
+@pytest.mark.parametrize("path", ["missing", "empty", "hidden", "hidden/_a", "*.csv"])
+def test_each_input_must_match_a_file(site, path):
+    site.fs.mkdir("empty")
+    site.write("hidden/_a", "1")
+    job = site.job(input_paths=[site.write("good", "1"), path])
+    with pytest.raises(HadoopFileNotFoundError, match="matches no file"):
+        job.run()
+
+
+def test_a_name_that_looks_like_a_glob_gets_advice(local):
+    job = local.job(input_paths=local.write("a[1].txt", "1"))
+    with pytest.raises(HadoopFileNotFoundError, match=r"a\\\[1\\\].txt"):
+        job.run()
+
+
+def test_missing_inputs_can_be_skipped(site, caplog):
+    paths = ["missing", site.write("good", "1")]
+    assert site.output(input_paths=paths, skip_missing_input_paths=True) == [1]
+    assert f"{site.base}/missing" in caplog.text
+    with pytest.raises(HadoopFileNotFoundError, match="none of the inputs"):
+        site.output(input_paths=["missing"], skip_missing_input_paths=True)
+
+
+def test_a_jobs_own_output_is_not_its_input(site):
+    site.write("data/a", "1\n")
+    job = site.job(input_paths="data", output_path="data/out", overwrite=True)
+    for _ in range(2):
+        job.run()
+        assert list(job.cat_output()) == [1]
+
+
+def test_links_do_not_hide_the_output_or_a_missing_file(local):
+    write_files(".", {"data/a": "1\n"})
+    os.symlink("data", "alias")
+    job = local.job(input_paths="alias", output_path="data/out", overwrite=True)
+    job.run()
+    job.run()
+    assert list(job.cat_output()) == [1]
+    os.symlink("nowhere", "data/broken")
+    with pytest.raises(HadoopFileNotFoundError, match="link to nothing"):
+        job.run()
+
+
+def test_a_pipe_is_refused(local):
+    os.mkfifo("pipe")
+    with pytest.raises(HadoopRunException, match="pipe or device"):
+        local.output(input_paths="pipe")
+
+
+def test_overlapping_inputs_are_read_twice_with_a_warning(site, caplog):
+    assert site.output(input_paths=[site.write("d/a", "1"), "d"]) == [1, 1]
+    assert "more than once" in caplog.text
+
+
+def test_a_mapper_for_each_input(site):
+    class Left(Mapper):
+        def map(self, number):
+            yield "key", f"left {number}"
+
+    class Right(Mapper):
+        def map(self, record):
+            yield "key", f"right {record[1]}"
+
+    site.write("左 dir/a", "1")
+    counts = site.job("x x", **WORD_COUNT)
+    mappers = {"左 dir": Left, counts: Right, site.write("pairs", '"key"\t"as it is"'): None}
+    output = site.output(mapper=mappers, reducer=Collect, sort_values=True)
+    assert output == [("key", ["as it is", "left 1", "right 2"])]
+    with pytest.raises(InvalidJobError, match="different mappers"):
+        site.output(mapper={"左 dir": Left, "左 dir/a": Right})
+
+
+def test_a_long_line_is_refused_with_its_place(site):
+    limit = 2**20
+    job = site.job(f"{'a' * limit}\r\nb\n{'c' * (limit + 1)}\n", serialization=RAW, max_line_mb=1)
+    with pytest.raises(TaskError, match=r"(?s)max_line_mb=1\b.*in\.txt, line 3"):
+        job.run()
+
+
+def test_a_file_with_no_line_end_is_not_read_whole(local):
+    with open("sparse", "wb") as file:
+        file.truncate(2**37)
+    with pytest.raises(TaskError, match="max_line_mb"):
+        local.output(input_paths="sparse", serialization=RAW, max_line_mb=1)
+
+
+def test_many_small_files_each_get_their_own_mapper(local):
+    class Named(Mapper):
+        def setup(self):
+            self.name = os.path.basename(self.input_path)
+
+        def map(self, number):
+            yield int(self.name) == number
+
+    write_files("in", {str(number): str(number) for number in range(300)})
+    assert local.output(input_paths="in", mapper=Named) == [True] * 300
