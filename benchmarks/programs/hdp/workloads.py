@@ -1,0 +1,50 @@
+"""The three jobs that the peers run too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from hdpmanager import Mapper, Reducer
+
+RAW = {"input": "raw"}
+
+
+class Words(Mapper):
+    def map(self, line: str) -> Iterator[tuple[str, int]]:
+        for word in line.split():
+            yield word, 1
+
+
+class Traffic(Mapper):
+    def map(self, event: dict) -> Iterator[tuple[tuple[str, str], int]]:
+        yield (event["site"], event["geo"]["country"]), event["response"]["bytes"]
+
+
+class Sum(Reducer):
+    def reduce(self, key: object, values: Iterable[int]) -> Iterator[tuple[object, int]]:
+        yield key, sum(values)
+
+
+class Tag(Mapper):
+    def map(self, line: str) -> Iterator[tuple[str, tuple]]:
+        fields = line.split(",")
+        if len(fields) == 2:
+            yield fields[0], (0, fields[1])
+        else:
+            yield fields[0], (1, fields[1], int(fields[2]))
+
+
+class Spending(Reducer):
+    def reduce(self, person: str, values: Iterable[list]) -> Iterator[tuple[str, tuple[str, int]]]:
+        place, total = "unknown", 0
+        for value in values:
+            if value[0] == 0:
+                place = value[1]
+            else:
+                total += value[2]
+        yield person, (place, total)
+
+
+WORDCOUNT = {"mapper": Words, "combiner": Sum, "reducer": Sum, "serialization": RAW}
+LOGS = {"mapper": Traffic, "combiner": Sum, "reducer": Sum}
+JOIN = {"mapper": Tag, "reducer": Spending, "sort_values": True, "serialization": RAW}

@@ -1,0 +1,152 @@
+"""Three workloads on hdpmanager, a plain loop, scripts, mrjob, dask.bag and PySpark."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import contenders, inputs, report
+from ..measure import BenchmarkError, Measurement
+from ..options import Options
+from ..outputs import as_written, json_fields
+from ..race import Contender, race
+
+MEGABYTES = {"wordcount": 60, "logs": 200, "join": 60}
+#: A slow peer gets this share of the input, in a heat of its own.
+SHARES = {
+    ("wordcount", "mrjob"): 1 / 4,
+    ("logs", "mrjob"): 1 / 2,
+    ("join", "mrjob"): 1 / 3,
+    ("join", "dask"): 1 / 3,
+}
+LABELS = {
+    "hdpmanager": "hdpmanager",
+    "plain": "plain loop",
+    "functions": "hdpmanager, functions",
+    "scripts": "scripts and sort",
+    "mrjob": "mrjob",
+    "dask": "dask.bag",
+    "pyspark": "PySpark",
+}
+PEERS: dict[str, Callable[[str, Path], Contender]] = {
+    "scripts": contenders.scripts,
+    "mrjob": contenders.mrjob,
+    "dask": contenders.dask,
+    "pyspark": contenders.pyspark,
+}
+RIVALS = ["plain", "functions", *PEERS]
+NAMES = [*MEGABYTES, *RIVALS]
+
+OVER_PLAIN_LOOP = {"wordcount": 0.85, "logs": 0.75, "join": 0.95}
+FASTER_THAN_MRJOB = {"wordcount": 10, "logs": 5, "join": 3.5}
+FASTER_THAN_OTHERS = {"wordcount": 1.2, "logs": 1.2, "join": 0.95}
+FUNCTIONS_OVER_CLASSES = 1.5
+
+SMALLER = "* On a smaller input, against hdpmanager and the plain loop on that same input."
+
+
+class Result(NamedTuple):
+    workload: str
+    name: str
+    megabytes: float
+    is_smaller: bool
+    run: Measurement
+    over_plain_loop: float
+    over_hdpmanager: float
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.name] + " *" * self.is_smaller
+
+
+def run(options: Options) -> None:
+    rivals = options.pick(RIVALS)
+    libraries: list[str] = [name for name in ("mrjob", "dask", "pyspark") if name in rivals]
+    for name in libraries + ["matplotlib"] * bool(options.chart):
+        if not find_spec(name):
+            raise BenchmarkError(f"{name} is missing: pip install -r benchmarks/requirements.txt")
+
+    results: list[Result] = []
+    for workload in options.pick(MEGABYTES):
+        heats: dict[float, list[str]] = {1: []}
+        for name in rivals:
+            heats.setdefault(SHARES.get((workload, name), 1), []).append(name)
+        for share, names in heats.items():
+            results += _heat(workload, share, names, options)
+
+    _print(results, libraries, options)
+    if options.chart:
+        _draw(results, options.chart)
+
+
+def _heat(workload: str, share: float, names: list[str], options: Options) -> Iterator[Result]:
+    """hdpmanager and the plain loop run in every heat, so each ratio is for one input."""
+    megabytes = MEGABYTES[workload] * share * options.scale
+    source, job = inputs.workload(workload, megabytes), f"workloads.{workload.upper()}"
+    field = {
+        "hdpmanager": contenders.hdpmanager(job, source),
+        "plain": contenders.plain_loop(job, source),
+    }
+    if workload == "wordcount" and "functions" in names:
+        field["functions"] = contenders.hdpmanager("functions.WORDCOUNT", source, as_written)
+    field.update({name: PEERS[name](workload, source) for name in names if name in PEERS})
+    expected = contenders.reference(job, source, json_fields)
+    runs = race(f"{workload} {megabytes:g} MB", field, expected, options.rounds)
+    for name, each in runs.items():
+        ratios = (each.seconds / runs[other].seconds for other in ("plain", "hdpmanager"))
+        yield Result(workload, name, megabytes, share < 1, each, *ratios)
+
+
+def _print(results: list[Result], libraries: list[str], options: Options) -> None:
+    report.heading("Peers", options.rounds)
+    report.paragraph(
+        "2 workers and 2 reducers. The plain loop is one process, and the scripts are one "
+        "`mapper | sort | reducer` pipeline. dask.bag and PySpark (RDDs) group and sort the join's "
+        "values as the others do. Peak memory is that of the largest single process."
+        + "".join(f" {name} {version(name)}." for name in libraries)
+    )
+    report.table(
+        ["Workload", "MB", "Contender", "Seconds", "÷ plain loop", "÷ hdpmanager", "Peak MiB"],
+        [
+            [
+                *(each.workload, f"{each.megabytes:g}", each.label, f"{each.run.seconds:.2f}"),
+                *(f"{each.over_plain_loop:.2f}", f"{each.over_hdpmanager:.2f}"),
+                f"{each.run.peak_mib:.0f}",
+            ]
+            for each in results
+        ],
+    )
+    if any(each.is_smaller for each in results):
+        report.paragraph("\\" + SMALLER)
+    report.targets(_targets(results))
+
+
+def _targets(results: list[Result]) -> Iterator[report.Row]:
+    for each in results:
+        workload = each.workload
+        if each.name == "hdpmanager" and not each.is_smaller:
+            what = f"{workload}: time over the plain loop's"
+            yield report.at_most(what, each.over_plain_loop, OVER_PLAIN_LOOP[workload])
+        elif each.name == "functions":
+            what = f"{workload}: time as functions over time as classes"
+            yield report.at_most(what, each.over_hdpmanager, FUNCTIONS_OVER_CLASSES)
+        elif each.name in PEERS:
+            limits = FASTER_THAN_MRJOB if each.name == "mrjob" else FASTER_THAN_OTHERS
+            what = f"{workload}: times faster than {each.label}"
+            yield report.at_least(what, each.over_hdpmanager, limits[workload])
+
+
+def _draw(results: list[Result], path: Path) -> None:
+    from .. import chart  # Only this needs matplotlib.
+
+    full_size = {each.workload: each.megabytes for each in results if not each.is_smaller}
+    panels: dict[str, dict[str, float]] = {}
+    for each in results:
+        if each.name in PEERS or not (each.is_smaller or each.name == "functions"):
+            title = f"{each.workload}, {full_size[each.workload]:g} MB"
+            panels.setdefault(title, {})[each.label] = each.over_plain_loop
+    smaller = any(each.is_smaller for each in results)
+    chart.draw(path, panels, "* Against the plain loop on a smaller input." * smaller)
