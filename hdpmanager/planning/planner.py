@@ -182,7 +182,7 @@ def _archive_name(path: Path) -> str:
 
 
 def _default_name(settings: Settings) -> str:
-    for task in *(source.mapper for source in settings.inputs), settings.reducer:
+    for _, task in settings.tasks:
         if isinstance(task, Command):
             return os.path.basename(task.arguments[0])
         if isinstance(task, Code):

@@ -13,7 +13,7 @@ from hdpmanager.worker import loading, report
 from hdpmanager.worker.formats import make_format
 from hdpmanager.worker.formats.base import Format, brief
 from hdpmanager.worker.report import Failure, Tally
-from hdpmanager.worker.settings import Settings
+from hdpmanager.worker.settings import Code, Settings
 
 
 class Position:
@@ -55,14 +55,22 @@ class Context:
         #: What a failed program last wrote on standard error. It stands for a traceback.
         self.program_log = ""
         self._steps = 0
+        self._loaded: dict[Code, Any] = {}
         self._fatal: BaseException | None = None
 
     def load(self, reference: Any) -> Any:
-        return loading.load(reference, self.settings.imports)
+        """Return what a `Code` stands for, and anything else as it is."""
+        if not isinstance(reference, Code):
+            return reference
+        if reference not in self._loaded:
+            self._loaded[reference] = loading.load(reference, self.settings.imports)
+        return self._loaded[reference]
 
-    @cached_property
-    def conf(self) -> Any:
-        return self.load(self.settings.conf)
+    def prepare_imports(self) -> None:
+        loading.prepare(self.settings.imports)
+        for _, task in self.settings.tasks:
+            if isinstance(task, Code) and task.pickled:  # it may bring the classes of records
+                self.load(task)
 
     @cached_property
     def inter(self) -> Format:

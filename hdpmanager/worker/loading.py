@@ -56,10 +56,7 @@ def prepare(imports: Imports) -> None:
         sys.modules["__main__"] = _import(imports.script)
 
 
-def load(reference: Any, imports: Imports) -> Any:
-    """Return what a `Code` stands for, and anything else as it is."""
-    if not isinstance(reference, Code):
-        return reference
+def load(reference: Code, imports: Imports) -> Any:
     if reference.pickled is not None:
         return _unpickle(reference, imports)
     module_name, *names = reference.path.split(".")

@@ -18,9 +18,7 @@ def probe(context: Context) -> str:
     serializers = [settings.inter, settings.output, *(each.serializer for each in settings.inputs)]
     for reference in settings.conf, *serializers:
         context.load(reference)
-    tasks = [("mapper", source.mapper) for source in settings.inputs]
-    tasks += [("combiner", settings.combiner), ("reducer", settings.reducer)]
-    return kind_of_tasks((role, _load_task(context, role, task)) for role, task in tasks)
+    return kind_of_tasks((role, _load_task(context, role, task)) for role, task in settings.tasks)
 
 
 def _load_task(context: Context, role: str, reference: Any) -> Any:

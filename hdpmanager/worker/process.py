@@ -85,7 +85,7 @@ def run_task(
     process_id = os.getpid()
     try:
         link_files(settings)
-        loading.prepare(settings.imports)
+        context.prepare_imports()
         result = work(context)
         outcome = Finished(context.tally, result)
     except BaseException as error:

@@ -90,6 +90,12 @@ class Settings(NamedTuple):
         return int(0.4 * max(self.memory_bytes - 24 * MB, self.memory_bytes / 4))
 
     @property
+    def tasks(self) -> list[tuple[str, Any]]:
+        """Each task with its role."""
+        mappers = [("mapper", source.mapper) for source in self.inputs]
+        return [*mappers, ("combiner", self.combiner), ("reducer", self.reducer)]
+
+    @property
     def sorts_whole_lines(self) -> bool:
         return self.kind == COMMANDS and self.sort_values
 

@@ -38,7 +38,7 @@ class ClassStep(Step):
         self._task: Task = object.__new__(task) if is_class else task
         self._task._task_context = context
         if is_class:
-            self._task.conf = context.conf
+            self._task.conf = context.load(context.settings.conf)
             self._task.input_path = context.position.path if phase == "map" else None
             task.__init__(self._task)
         self.group = type(self._task).__name__

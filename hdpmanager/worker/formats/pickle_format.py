@@ -44,7 +44,7 @@ class PickleFormat(Format):
                 return _LegacyUnpickler(text).load()
             raise ValueError("it does not start like one")
         except Exception as error:
-            raise RecordError(f"cannot read {brief(text, 60)} as a pickle: {error}") from error
+            raise RecordError(f"cannot read {brief(text, 60)} as a pickle: {error}") from None
 
     def read_record(self, text: str) -> Any:
         return super().read_record(text.removesuffix("\t"))

@@ -1,0 +1,66 @@
+"""Exported jobs run from a shell that has no hdpmanager."""
+
+import os
+import shutil
+
+import pytest
+
+from hdpmanager import InvalidJobError, OutputExistsError
+from tests.jobs import WORD_COUNT, Divide, Total
+from tests.support import run, write_files
+
+
+def run_script(folder, cluster, bare_python, **options):
+    path = f"{bare_python.parent}:{cluster.home}/bin:/usr/bin:/bin"
+    environment = {"PATH": path, "HOME": os.getcwd()}
+    run("python3", "-c", "import hdpmanager", env=environment, status=1)
+    return run(f"{folder}/run.sh", env=environment, **options)
+
+
+def test_a_chain_gives_the_same_output(hadoop, cluster, bare_python):
+    with hadoop.new_manager(python=None) as manager:
+        paths = ["missing", hadoop.write("it's $(a), 日本", "b a b\n")]
+        counts = manager.create_job(
+            input_paths=paths, skip_missing_input_paths=True, name="x\n$(touch hit)", **WORD_COUNT
+        )
+        job = manager.create_job(
+            input_jobs=[counts],
+            reducer=Total,
+            num_reducers=2,
+            output_path="o '[1]'",
+            overwrite=True,
+        )
+        job.run()
+        job.export("the export")
+    expected = hadoop.parts("o '[1]'")
+    hadoop.write("o '[1]'/part-00007", "stale")
+    shutil.move("the export", "moved #1")
+    run_script("moved #1", cluster, bare_python)
+    assert hadoop.parts("o '[1]'") == expected
+    assert hadoop.names() == ["it's $(a), 日本", "o '[1]'"]
+    assert not hadoop.fs.exists("/tmp/_hdpmanager-export-*")
+
+
+def test_the_script_stops_at_the_first_failure(hadoop, cluster, bare_python):
+    hadoop.job(
+        input_jobs=[hadoop.job("0", mapper=Divide, output_path="a")], output_path="b"
+    ).export("e")
+    assert "ZeroDivisionError" in run_script("e", cluster, bare_python, status=1).stderr
+    assert hadoop.names() == ["in.txt"]
+
+
+@pytest.mark.parametrize("arguments", [{"max_errors": 1}, {"resume": True}])
+def test_what_needs_a_driver_is_refused(local, arguments):
+    job = local.job(input_jobs=[local.job(input_paths="in", output_path="out", **arguments)])
+    with pytest.raises(InvalidJobError, match=next(iter(arguments))):
+        job.export("e")
+
+
+def test_only_an_earlier_export_is_replaced(local):
+    job = local.job(input_paths="in", output_path="out")
+    for _ in range(2):
+        job.export("e")
+    run("sh", "-n", "e/run.sh")
+    write_files("mine", {"run.sh": "precious"})
+    with pytest.raises(OutputExistsError):
+        job.export("mine")

@@ -1,0 +1,188 @@
+"""Jobs on YARN, with HDFS."""
+
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from hdpmanager import JobCancelled, Mapper, Reducer, TaskError
+from tests.jobs import RAW, WORD_COUNT, Divide, FailingReducer, Sleeper, Subtotal, Words
+from tests.support import EXAMPLES, is_running, process_ids, wait_until
+
+# Fewer containers, for speed.
+QUICK = {"mapreduce.job.maps": 1, "mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1}
+
+
+def test_word_count_with_a_combiner_and_three_reducers(yarn, local, caplog):
+    text = (EXAMPLES / "data/mill.txt").read_text("utf-8")
+    options = {"combiner": Subtotal, "num_reducers": 3, "output_path": "out", **WORD_COUNT}
+    local.job(text, **options).run()
+    with caplog.at_level(logging.INFO):
+        result = yarn.job(text, **options).run()
+    assert dict(yarn.fs.cat("out", "json")) == Counter(text.split())
+    assert yarn.parts("out") == local.parts("out")
+    assert result.counters["Subtotal"]["calls"] > 0
+    assert re.fullmatch(r"job_\d+_\d+", result.job_id)
+    assert re.search(r"track it at http://.*application_", caplog.text)
+
+
+def test_the_join(yarn):
+    yarn.fs.put(EXAMPLES / "data/shop", "店, [1]")
+    mappers = {
+        rf"店, \[1\]/{name.lower()}.csv": f"{EXAMPLES}/join_by_mapper.py:{name}"
+        for name in ("Locations", "Sales")
+    }
+    reducer = f"{EXAMPLES}/join_by_mapper.py:SalesWithPlace"
+    output = yarn.output(mapper=mappers, reducer=reducer, sort_values=True, serialization=RAW)
+    assert output[:3] == [
+        ("ana", "Ljubljana", "rice", 10),
+        ("ana", "Ljubljana", "tea", 4),
+        ("bo", "Malmö", "rice", 12),
+    ]
+    assert len(output) == 6
+
+
+def test_a_chain_that_ends_with_a_map_only_job(yarn):
+    counts = yarn.job("b a\nb\n", properties=QUICK, **WORD_COUNT)
+    job = yarn.job(input_jobs=[counts], serialization={"output": "raw"}, properties=QUICK)
+    assert job.run().stats == {"input_records": 2, "output_records": 2}
+    assert list(job.cat_output()) == [("a", "1"), ("b", "2")]
+
+
+def test_requires_on_a_bare_python_of_another_version(yarn, other_python, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES / "application")
+    job = yarn.new_manager(python=other_python).create_job(
+        input_paths=yarn.write("in", (EXAMPLES / "data/releases.txt").read_text()),
+        root_package="releases", mapper="jobs.Releases", reducer="jobs.Newest",
+        job_env={"package_data": {"": ["*.txt"]}, "requires": ["packaging"]},
+        serialization=RAW, properties=QUICK,
+    )  # fmt: skip
+    job.run()
+    assert list(job.cat_output()) == [("kettle", "1.10"), ("ladle", "2.0")]
+
+
+def assert_fails_as_locally(yarn, local, data, properties=QUICK, **arguments):
+    errors = []
+    for site in local, yarn:
+        with pytest.raises(TaskError) as caught:
+            site.job(data, output_path="out", properties=properties, **arguments).run()
+        errors.append((str(caught.value).replace(site.base, ""), caught.value.phase))
+    assert errors[0] == errors[1]
+    assert yarn.names() == ["in.txt"]
+
+
+def test_a_failing_mapper_in_the_second_split(yarn, local):
+    properties = {"mapreduce.map.maxattempts": 2}
+    assert_fails_as_locally(yarn, local, "1\n" * 50 + "0\n", properties, mapper=Divide)
+
+
+def test_a_failing_reducer(yarn, local):
+    options = {"mapper": Words, "reducer": FailingReducer, "serialization": RAW}
+    assert_fails_as_locally(yarn, local, "tea", **options)
+
+
+def test_a_failure_with_log_aggregation(yarn, local, cluster):
+    with cluster.log_aggregation():
+        assert_fails_as_locally(yarn, local, "0\n", mapper=Divide)
+
+
+def test_a_missing_interpreter(yarn):
+    manager = yarn.new_manager(python="python9")
+    with pytest.raises(TaskError, match="interpreter python9 cannot be run"):
+        manager.create_job(input_paths=yarn.write("in", "1"), properties=QUICK).run()
+
+
+def test_a_failed_import(yarn):
+    class Imports(Mapper):
+        def map(self, line):
+            import pytest  # noqa: F401 (the driver has it, but the nodes do not)
+
+    with pytest.raises(TaskError, match="pytest is not in the job's egg"):
+        yarn.job("1", mapper=Imports, properties=QUICK).run()
+
+
+def test_a_killed_container(yarn):
+    class Dies(Mapper):
+        def map(self, line):
+            os.killpg(0, signal.SIGKILL)  # the container's own group
+
+    with pytest.raises(TaskError, match="container was killed"):
+        yarn.job("1", mapper=Dies, properties=QUICK).run()
+
+
+def test_a_stuck_task_times_out_but_a_slow_one_does_not(yarn):
+    class Slow(Mapper):
+        def map(self, seconds):
+            time.sleep(seconds)
+            if seconds:
+                return None
+            print("got to the end")
+            Path(self.conf).touch()
+            return time.sleep(600)
+
+    timing = {"timeout": 5000, "timeout.check-interval-ms": 500, "progress-report.interval": 200}
+    properties = {**QUICK, **{f"mapreduce.task.{name}": value for name, value in timing.items()}}
+    mark = yarn.local_folder / "mark"
+    with pytest.raises(TaskError, match="timed out"):
+        yarn.job("0.5\n" * 20 + "0\n", mapper=Slow, conf=str(mark), properties=properties).run()
+    assert mark.exists()
+
+
+def test_a_retried_attempt_and_a_skipped_record_count_once(yarn, caplog):
+    class FailsOnce(Mapper):
+        def map(self, number):
+            self.count("seen")
+            yield "sum", 12 // number
+
+        def teardown(self):
+            if os.environ["mapreduce_task_attempt_id"].endswith("_0"):
+                raise OSError("a passing fault")
+
+    class Sum(Reducer):
+        def reduce(self, key, values):
+            yield sum(values)
+
+    properties = {"mapreduce.job.maps": 1}
+    job = yarn.job("1\n0\n2\n", mapper=FailsOnce, reducer=Sum, max_errors=1, properties=properties)
+    promise = job.run_async()
+    assert promise.join().counters == {"FailsOnce": {"seen": 3, "error lines": 1}}
+    assert list(job.cat_output()) == [18]
+    assert any("Status : FAILED" in line for line in promise.yield_stdout())
+    assert "in.txt, line 2, '0': ZeroDivisionError" in caplog.text
+
+
+def assert_killed(cluster, log, tasks):
+    application = re.search(r"application_\d+_\d+", log)[0]
+    wait_until(lambda: cluster.application_state(application) == "KILLED", 30)
+    wait_until(lambda: not any(map(is_running, tasks)), 30)
+
+
+def test_cancel(yarn, cluster, tmp_path_factory):
+    marks = tmp_path_factory.mktemp("marks")
+    manager = yarn.new_manager(hadoop_job_tracker=cluster.resource_manager)
+    options = {"mapper": Sleeper, "conf": str(marks), "output_path": "out"}
+    promise = manager.create_job(input_paths=yarn.write("in", "1"), **options).run_async()
+    tasks = process_ids(marks)
+    promise.cancel()
+    with pytest.raises(JobCancelled):
+        promise.join()
+    assert_killed(cluster, "\n".join(promise.yield_stdout()), tasks)
+    assert yarn.names() == ["in"]
+
+
+def test_ctrl_c_as_soon_as_the_job_is_submitted(yarn, cluster):
+    command = [sys.executable, "-m", "hdpmanager", "stream", *yarn.flags, "--log-level=debug"]
+    command += ["-input", yarn.write("in", "1"), "-output", "out", "-mapper", "sleep 600"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
+        line = next(line for line in driver.stderr if "Submitted application" in line)
+        driver.send_signal(signal.SIGINT)
+        driver.communicate()
+    assert driver.returncode == 130
+    assert_killed(cluster, line, [])
