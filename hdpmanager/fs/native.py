@@ -113,6 +113,13 @@ class _Stream(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._inner.seek(offset, whence)
+        return int(self._inner.tell())
+
     def readinto(self, buffer: Any) -> int:
         data = self._call(self._inner.read, len(buffer))
         buffer[: len(data)] = data

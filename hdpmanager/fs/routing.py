@@ -41,6 +41,10 @@ class RoutingStore(Store):
         shares = groupby(files, lambda file: self._for(file.path))
         return [time for store, share in shares for time in store.milliseconds(list(share))]
 
+    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
+        shares = groupby(files, lambda file: self._for(file.path))
+        return [end for store, share in shares for end in store.endings(list(share), size)]
+
     def put(self, local: Path, path: str) -> None:
         self._for(path).put(local, path)
 

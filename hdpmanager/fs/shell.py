@@ -86,6 +86,14 @@ class ShellStore(Store):
                 finally:
                     process.kill()
 
+    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
+        # -tail takes one file for each JVM, so it pays only for large ones.
+        small = [file for file in files if file.size < 2**26]
+        endings = dict(zip(small, super().endings(small, size)))
+        for file in set(files).difference(small):
+            endings[file] = self.call("-tail", file.path).encode("utf-8", "surrogateescape")[-size:]
+        return [endings[file] for file in files]
+
     def put(self, local: Path, path: str) -> None:
         self.call("-put", local.as_uri(), escape(path))
 

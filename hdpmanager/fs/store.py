@@ -79,6 +79,18 @@ class Store(ABC):
         """When each file was modified."""
         return [round(file.modified.timestamp() * 1000) for file in files]
 
+    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
+        """The last bytes of each file, up to a kilobyte."""
+        endings = []
+        for stream in self.read(files):
+            if stream.seekable():
+                stream.seek(max(0, files[len(endings)].size - size))
+            ending = b""
+            while data := stream.read(2**20):
+                ending = (ending + data)[-size:]
+            endings.append(ending)
+        return endings
+
     def resolve_links(self, path: str) -> str:
         return path
 

@@ -40,7 +40,7 @@ _CAUSES = [
     ),
     (r"Too many counter", TOO_MANY_COUNTERS, ""),
     (
-        r"Unexpected end of (?:input )?stream|incorrect (?:header|data) check|not a gzip file"
+        r"[Uu]nexpected end of (?:input )?stream|incorrect (?:header|data) check|not a gzip file"
         r"|invalid (?:stored block|distance|code|block)|crc error|stream CRC|CRC.*mismatch",
         "a compressed input file is truncated or damaged",
         "Find it with gzip -t or bzip2 -t.",

@@ -12,6 +12,7 @@ from functools import cached_property
 from hdpmanager.egg.archive import archive
 from hdpmanager.engines import streaming_command
 from hdpmanager.engines.base import Engine, EngineOptions, Site, Work
+from hdpmanager.engines.hadoop.bzip2 import refuse_truncated
 from hdpmanager.engines.hadoop.client_log import ClientLog
 from hdpmanager.engines.hadoop.diagnosis import diagnose, skipped_examples
 from hdpmanager.engines.hadoop.file_systems import FileSystems
@@ -49,9 +50,12 @@ class HadoopEngine(Engine):
         _ = self.site
 
     def run(self, work: Work) -> Tally:
+        files = [file for found in work.inputs for file in found.files]
+        bzip2_files = [file for file in files if file.path.endswith(".bz2")]
+        refuse_truncated(bzip2_files, self.store)
         log = ClientLog(work.monitor, bool(work.plan.settings.num_reducers))
         try:
-            status = self._run_client(work, log)
+            status = self._run_client(work, log, bool(bzip2_files))
         finally:
             if log.on_yarn and not log.state:  # the end of the client is not the end of the job
                 self._kill(work.plan, log.job_id)
@@ -65,14 +69,13 @@ class HadoopEngine(Engine):
             log.tally.skipped_examples = skipped_examples(task_logs, log.tally.skipped_records)
         return log.tally
 
-    def _run_client(self, work: Work, log: ClientLog) -> int:
+    def _run_client(self, work: Work, log: ClientLog, has_bzip2: bool) -> int:
         # The local runner's tasks run in the client's folder, which must not hold shipped names.
         shipped, cwd = work.folder / "shipped", work.folder / "cwd"
         with os_errors("prepare the job's files"):
             cwd.mkdir()
             egg = archive(work.plan.egg)
             streaming_command.write_shipped(work.plan, shipped, os.symlink)
-        files = [file for found in work.inputs for file in found.files]
         arguments = streaming_command.arguments(
             work.plan,
             self.site,
@@ -80,7 +83,7 @@ class HadoopEngine(Engine):
             work.staging,
             egg.as_uri(),
             shipped.as_uri(),
-            has_bzip2=any(file.path.endswith(".bz2") for file in files),
+            has_bzip2,
         )
         with ProcessGroups() as processes, selectors.PollSelector() as selector:
             command = [self.site.hadoop, "jar", self.site.jar, *arguments]
