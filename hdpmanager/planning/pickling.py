@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import io
 import linecache
+import marshal
 import pickle
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
@@ -26,8 +27,14 @@ def pickle_conf(conf: Any) -> tuple[bytes, list[Any]]:
 def pickle_by_value(value: Any, name: str) -> tuple[bytes, list[Any]]:
     import cloudpickle
 
+    class KeepsFilenames(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, obj: Any) -> Any:
+            if isinstance(obj, CodeType):  # cloudpickle drops the name that tracebacks need
+                return marshal.loads, (marshal.dumps(obj),)
+            return super().reducer_override(obj)
+
     try:
-        named = _dump(value, cloudpickle.Pickler)[1]
+        named = _dump(value, KeepsFilenames)[1]
     except Exception as error:
         raise InvalidJobError(
             f"{name} has no import path, and cannot be pickled either: {error}. It may use a "
@@ -38,7 +45,7 @@ def pickle_by_value(value: Any, name: str) -> tuple[bytes, list[Any]]:
     # A notebook's cells are known to linecache alone.
     files = {f.__code__.co_filename for f in functions if f.__module__ == "__main__"}
     sources = {filename: linecache.getlines(filename) for filename in sorted(files)}
-    return _dump(ByValue(value, classes, sources), cloudpickle.Pickler)[0], named
+    return _dump(ByValue(value, classes, sources), KeepsFilenames)[0], named
 
 
 def _dump(value: Any, base: Any) -> tuple[bytes, list[Any]]:
