@@ -17,7 +17,7 @@ from hdpmanager.worker.phases import make_step, run_reduce
 from hdpmanager.worker.reducing import groups
 from hdpmanager.worker.reporter import counter_lines, status_line
 from hdpmanager.worker.settings import Input, Settings
-from hdpmanager.worker.sinks import LineWriter
+from hdpmanager.worker.sinks import KeyedWriter
 from hdpmanager.worker.tasks import Task
 
 
@@ -31,7 +31,7 @@ def run_alone(context: Context, blocks: Iterable[Block], write: Write) -> None:
     if context.phase == "reduce":
         run_reduce(context, _checked_pairs(context, blocks), write)
     else:
-        sink = LineWriter(context, write, context.inter, dumps_first=context.inter.dumps_key)
+        sink = KeyedWriter(context, write, pairs_only=False)
         if context.phase == "map":
             source = settings.inputs[0]
             MapLoop(context, source, make_step(context, source.mapper, "map"), sink).run(blocks)

@@ -77,7 +77,7 @@ class FunctionStep(Step):
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
         function, writer, conf = self._function, self._writer, self._conf
-        writer.emit = sink.emit
+        writer.emit = sink.emitter()
         if conf is None:
             for key, value in calls:
                 function(key, value, writer)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hdpmanager.worker.context import Context, Position
 from hdpmanager.worker.formats import make_format
-from hdpmanager.worker.grouping import GroupBuffer
+from hdpmanager.worker.shuffling import ShuffleSink
 from hdpmanager.worker.lines import Split, Write
 from hdpmanager.worker.mapping import MapLoop, numbered_on_error
 from hdpmanager.worker.reducing import groups
@@ -70,7 +70,7 @@ def map_sink(context: Context, write: Write) -> Sink:
         context.phase = "combine"
         combiner = make_step(context, context.settings.combiner, "combine")
         context.phase = "map"
-    return GroupBuffer(context, write, combiner)
+    return ShuffleSink(context, write, combiner)
 
 
 def output_sink(context: Context, write: Write) -> Sink:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -15,40 +16,87 @@ from hdpmanager.worker.sorting import ValueRuns
 # The most that a character of encoded values may take once decoded, as in "[0],[1],".
 _DECODED_BYTES = 24
 
-#: One line: the encoded key, the values, and their encoded length.
-_Row = tuple[str, list[Any], int]
+#: A key in one block: encoded, decoded, its values, and their encoded length if more are to come.
+_Row = tuple[str, Any, list[Any], int]
 
 
 def groups(context: Context, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
-    loads, sort_values = context.inter.loads, context.settings.sort_values
-    most = context.settings.buffer_bytes // _DECODED_BYTES
-    second = itemgetter(1)
-    for text, rows in groupby(chain.from_iterable(_rows(context, blocks)), itemgetter(0)):
+    """Most keys lie within a block, and get a plain list. One that goes on is read lazily."""
+    sort_values = context.settings.sort_values
+    rows = chain.from_iterable(_rows(context, blocks))
+    for text, key, values, length in rows:
         context.key = text
+        if length:
+            parts = _parts(values, length, rows)
+            if sort_values:
+                yield key, _sorted_values(context, parts)
+            else:
+                yield key, chain.from_iterable(map(itemgetter(0), parts))
+            deque(parts, maxlen=0)
+            continue
         if sort_values:
-            yield loads(text), _sorted_values(context, rows, most)
-        else:
-            yield loads(text), chain.from_iterable(map(second, rows))
+            try:
+                values.sort()
+            except TypeError as error:
+                raise _unsortable(error) from None
+        yield key, iter(values)
     context.key = None
 
 
+def _parts(values: list[Any], length: int, rows: Iterator[_Row]) -> Iterator[tuple[list[Any], int]]:
+    yield values, length
+    while length:
+        # If the rows have failed, the context holds their error.
+        _, _, values, length = next(rows, ("", None, [], 0))
+        yield values, length
+
+
 def _rows(context: Context, blocks: Iterable[bytes]) -> Iterator[Iterable[_Row]]:
+    form = context.inter
     with context.critical():
-        for block in blocks:
+        for block, next_block in _with_next(blocks):
             context.step()
-            lines = decode_lines(block, "utf-8", "surrogateescape")
-            keys, _, texts = zip(*[line.partition("\t") for line in lines])
-            yield zip(keys, context.inter.split_values(texts), map(len, texts))
+            texts, joined = _by_key(block, form.value_separator)
+            lengths = [0] * len(texts)
+            if next_block.startswith(texts[-1].encode("utf-8", "surrogateescape") + b"\t"):
+                lengths[-1] = len(joined[-1]) + 1
+            yield zip(texts, list(form.load_keys(texts)), form.split_values(joined), lengths)
 
 
-def _sorted_values(context: Context, rows: Iterable[_Row], most: int) -> Iterator[Any]:
+def _with_next(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    rest = iter(blocks)
+    block = next(rest, b"")
+    while block:
+        following = next(rest, b"")
+        yield block, following
+        block = following
+
+
+def _by_key(block: bytes, separator: str) -> tuple[list[str], list[str]]:
+    """A block's distinct keys, and all the values of each as one text."""
+    keys: list[str] = []
+    pieces = []
+    last = None
+    for line in decode_lines(block, "utf-8", "surrogateescape"):
+        key, _, values = line.partition("\t")
+        if key == last:
+            pieces.append(separator)
+        else:
+            keys.append(last := key)
+            pieces.append("\n")
+        pieces.append(values)
+    return keys, "".join(pieces).split("\n")[1:]
+
+
+def _sorted_values(context: Context, parts: Iterable[tuple[list[Any], int]]) -> Iterator[Any]:
+    most = context.settings.buffer_bytes // _DECODED_BYTES
     values: list[Any] = []
     size = 0
     runs = None
     try:
-        for _, more, length in rows:
+        for more, length in parts:
             values += more
-            size += length + 1
+            size += length
             if size > most:
                 runs = runs or ValueRuns(context.step)
                 values.sort()

@@ -26,6 +26,10 @@ class Sink:
                 raise not_a_pair(record)
             emit(*record)
 
+    def emitter(self) -> Callable[[Any, Any], None]:
+        """The `emit` to use for the next few records."""
+        return self.emit
+
     def close(self) -> None:
         pass
 
@@ -43,51 +47,70 @@ def not_a_pair(record: Any) -> RecordError:
 class LineWriter(Sink):
     """Writes each record as a line, in blocks."""
 
-    def __init__(
-        self,
-        context: Context,
-        write: Write,
-        form: Format,
-        separator: str = "\t",
-        dumps_first: Callable[[Any], str] | None = None,
-    ) -> None:
+    def __init__(self, context: Context, write: Write, form: Format, separator: str = "\t") -> None:
         self._context = context
         self._write = write
         self._format = form
         self._separator = separator
         self._dumps = form.dumps
-        self._dumps_first = dumps_first or form.dumps_first
+        self._dumps_first = form.dumps_first
         self._lines: list[str] = []
         self._size = 0
+        self.bytes_written = 0
 
     def emit(self, key: Any, value: Any) -> None:
-        self.add(f"{self._dumps_first(key)}{self._separator}{self._dumps(value)}")
-
-    def consume(self, records: Iterable[Any]) -> None:
-        dumps, dumps_first, add = self._dumps, self._dumps_first, self.add
-        for record in records:
-            if not isinstance(record, tuple):
-                add(dumps(record))
-            elif len(record) == 2:
-                add(f"{dumps_first(record[0])}\t{dumps(record[1])}")
-            elif len(record) > 2:
-                add("\t".join([dumps_first(record[0]), *map(dumps, record[1:])]))
-            elif record:
-                add(dumps(record[0]))
-            else:
-                raise RecordError("an empty tuple is a record with no fields, which has no line")
-
-    def add(self, line: str) -> None:
+        line = f"{self._dumps_first(key)}{self._separator}{self._dumps(value)}"
         self._lines.append(line)
         self._size += len(line) + 1
         if self._size > BLOCK_BYTES:
             self.close()
 
+    def consume(self, records: Iterable[Any]) -> None:
+        dumps, dumps_first, dumps_str = self._dumps, self._dumps_first, self._format.dumps_str
+        lines, size = self._lines, self._size
+        for record in records:
+            if type(record) is tuple and len(record) == 2:
+                key, value = record
+                first = dumps_str(key) if type(key) is str and dumps_str else dumps_first(key)
+                line = f"{first}\t{dumps(value)}"
+            else:
+                line = self._other_line(record)
+            lines.append(line)
+            size += len(line) + 1
+            if size > BLOCK_BYTES:
+                self.close()
+                size = 0
+        self._size = size
+
+    def _other_line(self, record: Any) -> str:
+        fields = record if isinstance(record, tuple) else (record,)
+        if len(fields) == 1:
+            return self._dumps(fields[0])
+        if not fields:
+            raise RecordError("an empty tuple is a record with no fields, which has no line")
+        return "\t".join([self._dumps_first(fields[0]), *map(self._dumps, fields[1:])])
+
     def close(self) -> None:
         with self._context.critical():
-            self._write(self._format.to_bytes(self._lines))
+            block = self._format.to_bytes(self._lines)
+            self._write(block)
+        self.bytes_written += len(block)
         self._lines.clear()
         self._size = 0
+
+
+class KeyedWriter(LineWriter):
+    """Writes lines that will be sorted, so equal keys must have equal bytes."""
+
+    def __init__(self, context: Context, write: Write, pairs_only: bool) -> None:
+        super().__init__(context, write, context.inter)
+        self._dumps_first = context.inter.dumps_key
+        self._pairs_only = pairs_only
+
+    def _other_line(self, record: Any) -> str:
+        if self._pairs_only and not (isinstance(record, tuple) and len(record) == 2):
+            raise not_a_pair(record)
+        return super()._other_line(record)
 
 
 class HeldRecords(Sink):

@@ -4,48 +4,58 @@ from __future__ import annotations
 
 import sys
 from array import array
+from collections.abc import Iterable
+from itertools import repeat
+from operator import mod
 
-_MASK = 0xFFFFFFFF
 _PLUS_128 = bytes((byte + 128) % 256 for byte in range(256))  # of the signed byte
 _WIDEST_IN_BULK = 96
 
 
-def partitions(keys: list[bytes], reducers: int, seed: int) -> list[int]:
-    """The part of each key. `seed` is 1 for the default partitioner, 0 for the key-field one."""
-    long_keys = {key: _hash(key, seed) for key in keys if len(key) > _WIDEST_IN_BULK}
-    short_keys = [b"" if key in long_keys else key for key in keys] if long_keys else keys
-    hashes = _hash_in_bulk(short_keys, seed)
-    if long_keys:
-        hashes = array("Q", map(long_keys.get, keys, hashes))
-    return [(value & 0x7FFFFFFF) % reducers for value in hashes]
-
-
-def _hash(key: bytes, seed: int) -> int:
-    for byte in array("b", key):
-        seed = (31 * seed + byte) & _MASK
-    return seed
-
-
-def _hash_in_bulk(keys: list[bytes], seed: int) -> array[int]:
-    """Hash all keys at once, as the 64-bit lanes of one integer: several times faster than `_hash`.
-
-    Leading zeros leave a hash unchanged, and the seed is like one more leading byte.
-    """
-    count, width = len(keys), max(map(len, keys)) + 1
+def partitions(block: bytes, reducers: int, seed: int) -> Iterable[int]:
+    """The part of each line. `seed` is 1 for the default partitioner, 0 for the key-field one."""
+    # The seed acts like one more byte before the key.
     first = bytes([seed])
-    table = b"".join([(first + key).rjust(width, b"\0") for key in keys]).translate(_PLUS_128)
-    ones = int.from_bytes(b"\1\0\0\0\0\0\0\0" * count, "little")
-    mask = ones * _MASK
-    column = bytearray(8 * count)
+    lines = first + block[:-1].replace(b"\n", b"\n" + first)
+    if seed and block.count(b"\t") == block.count(b"\n"):  # with this seed, each line has a tab
+        keys = lines.replace(b"\t", b"\n").split(b"\n")[::2]
+    else:
+        keys = [line.partition(b"\t")[0] for line in lines.split(b"\n")]
+    # Only the low bits count if the reducers are a power of two.
+    bits = 8 if 256 % reducers == 0 else 31
+    hashes: Iterable[int]
+    if max(map(len, keys)) <= _WIDEST_IN_BULK:
+        hashes = _hash_in_bulk(keys, bits)
+    else:
+        long_keys = {key: _hash(key) for key in keys if len(key) > _WIDEST_IN_BULK}
+        others = _hash_in_bulk([b"" if key in long_keys else key for key in keys], bits)
+        hashes = map(long_keys.get, keys, others)
+    return map(mod, hashes, repeat(reducers))
+
+
+def _hash(key: bytes) -> int:
+    value = 0
+    for byte in array("b", key):
+        value = (31 * value + byte) & 0x7FFFFFFF
+    return value
+
+
+def _hash_in_bulk(keys: list[bytes], bits: int) -> array[int]:
+    """The low bits of all hashes at once, as the lanes of one integer. It is several times faster."""
+    hashes = array("H" if bits <= 8 else "Q")
+    count, width, lane = len(keys), max(map(len, keys)), hashes.itemsize
+    padded = map(bytes.rjust, keys, repeat(width), repeat(b"\0"))  # leading zeros change no hash
+    table = b"".join(padded).translate(_PLUS_128)
+    ones = int.from_bytes(b"\1".ljust(lane, b"\0") * count, "little")
+    mask = ones * (2**bits - 1)
+    column = bytearray(lane * count)
     lanes = surplus = 0
     for index in range(width):
-        column[::8] = table[index::width]
-        lanes = 31 * lanes + int.from_bytes(column, "little")
+        column[::lane] = table[index::width]
+        lanes = (31 * lanes + int.from_bytes(column, "little")) & mask
         surplus = 31 * surplus + 128
-        if index % 4 == 3:  # before a lane can overflow into the next
-            lanes &= mask
-    lanes += ones * (-surplus & _MASK)
-    hashes = array("Q", lanes.to_bytes(8 * count, "little"))
+    lanes = (lanes + ones * (-surplus % 2**bits)) & mask
+    hashes.frombytes(lanes.to_bytes(lane * count, "little"))
     if sys.byteorder == "big":
         hashes.byteswap()
     return hashes

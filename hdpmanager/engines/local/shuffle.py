@@ -39,9 +39,8 @@ class Spiller:
         if len(self._lines) == 1:
             self._lines[0] += lines
         elif lines:
-            keys = [line.partition(b"\t")[0] for line in split_lines(block)]
             parts = self._lines
-            for part, line in zip(partitions(keys, len(parts), self._seed), lines):
+            for part, line in zip(partitions(block, len(parts), self._seed), lines):
                 parts[part].append(line)
         self._size += len(block) + LINE_COST * len(lines)
         if self._size > self._capacity:

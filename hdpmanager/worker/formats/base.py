@@ -32,6 +32,8 @@ class Format(Serializer):
     surrogates = "surrogateescape"
     #: Stands between the values of one key on a line of the shuffle.
     value_separator = "\t"
+    #: A function in C that encodes a str, where there is one.
+    dumps_str: Callable[[str], str] | None = None
 
     def dumps_key(self, key: Any) -> str:
         """Encode a key for the shuffle, where equal keys must have equal bytes."""
@@ -44,8 +46,13 @@ class Format(Serializer):
     def read_record(self, text: str) -> Any:
         return as_record([self.loads(field) for field in text.split("\t")])
 
-    def join_numbers(self, numbers: list[Any]) -> str:
-        return self.value_separator.join(map(self.dumps, numbers))
+    def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
+        """One text for each list of numbers."""
+        return [self.value_separator.join(map(self.dumps, numbers)) for numbers in lists]
+
+    def load_keys(self, texts: Sequence[str]) -> Iterable[Any]:
+        """Decode keys that this library encoded."""
+        return map(self.loads, texts)
 
     def split_values(self, texts: Sequence[str]) -> Iterable[list[Any]]:
         """Decode runs of values that this library joined: one list for each text."""

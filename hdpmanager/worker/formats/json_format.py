@@ -27,6 +27,7 @@ class JsonFormat(Format):
     keeps_numbers = True
     surrogates = "backslashreplace"  # which happens to write JSON's own escape
     value_separator = ","
+    dumps_str = staticmethod(quote)
 
     def dumps(self, value: Any) -> str:
         kind = type(value)
@@ -43,9 +44,10 @@ class JsonFormat(Format):
         return text
 
     def dumps_key(self, key: Any) -> str:
-        if type(key) is str:
-            return quote(key)
-        text = self.dumps(key)
+        try:
+            text = "".join(encode(key, 0))
+        except (TypeError, RecursionError):
+            text = _dumps_unusual(key)
         # Reading it back makes the dicts' keys strings, which can be sorted.
         return self.dumps(_scan_sorted(text, 0)[0]) if "{" in text else text
 
@@ -62,8 +64,12 @@ class JsonFormat(Format):
 
     read_record = loads
 
-    def join_numbers(self, numbers: list[Any]) -> str:
-        return "".join(encode(numbers, 0))[1:-1]
+    def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
+        return "".join(encode(list(lists), 0))[2:-2].split("],[")
+
+    def load_keys(self, texts: Sequence[str]) -> Iterable[Any]:
+        keys: list[Any] = self.loads(f"[{','.join(texts)}]")
+        return keys
 
     def split_values(self, texts: Sequence[str]) -> Iterable[list[Any]]:
         values: list[list[Any]] = self.loads(f"[[{'],['.join(texts)}]]")

@@ -24,6 +24,7 @@ class TypedFormat(Format):
     def __init__(self) -> None:
         self._json = JsonFormat()
         self._pickle = PickleFormat()
+        self.dumps_str = self._json.dumps_str
 
     def dumps(self, value: Any) -> str:
         if type(value) in SCALARS or is_flat_tuple(value):
@@ -40,8 +41,11 @@ class TypedFormat(Format):
     def loads(self, text: str) -> Any:
         return self._restore(self._json.loads(text))
 
-    def join_numbers(self, numbers: list[Any]) -> str:
-        return self._json.join_numbers(numbers)
+    def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
+        return self._json.join_numbers(lists)
+
+    def load_keys(self, texts: Sequence[str]) -> Iterable[Any]:
+        return map(self._restore, self._json.load_keys(texts))
 
     def split_values(self, texts: Sequence[str]) -> Iterable[list[Any]]:
         return [

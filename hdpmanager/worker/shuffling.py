@@ -1,0 +1,42 @@
+"""Where a mapper's records go when the job has reducers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.grouping import GroupBuffer
+from hdpmanager.worker.lines import Write
+from hdpmanager.worker.sinks import KeyedWriter, Sink
+from hdpmanager.worker.steps import Step
+
+
+class ShuffleSink(Sink):
+    """Groups records while their keys repeat. While they do not, it is quicker just to write them."""
+
+    def __init__(self, context: Context, write: Write, combiner: Step | None) -> None:
+        self._groups = GroupBuffer(context, write, combiner)
+        self._lines = KeyedWriter(context, write, pairs_only=True)
+        self._pause_bytes = context.settings.buffer_bytes // 2
+        self._group_again_at = 0
+
+    def _current(self) -> Sink:
+        if self._groups.keys_are_rare:
+            self._groups.flush()
+            self._groups.keys_are_rare = False
+            self._group_again_at = self._lines.bytes_written + self._pause_bytes
+        return self._lines if self._lines.bytes_written < self._group_again_at else self._groups
+
+    def emit(self, key: Any, value: Any) -> None:
+        self._current().emit(key, value)
+
+    def emitter(self) -> Callable[[Any, Any], None]:
+        return self._current().emit
+
+    def consume(self, records: Iterable[Any]) -> None:
+        self._current().consume(records)
+
+    def close(self) -> None:
+        self._lines.close()
+        self._groups.close()
