@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HdpError(Exception):
     """The root of all of the library's errors."""
@@ -55,3 +59,20 @@ class OutputExistsError(HadoopRunException, FileExistsError):
 
 class HadoopFileNotFoundError(HadoopRunException, FileNotFoundError):
     """A path or glob matches nothing."""
+
+
+@contextmanager
+def os_errors(action: str) -> Iterator[None]:
+    """Raise the library's errors in place of the operating system's."""
+    try:
+        yield
+    except HdpError:
+        raise
+    except OSError as error:
+        kinds: dict[int | None, type[HadoopRunException]] = {
+            errno.ENOENT: HadoopFileNotFoundError,
+            errno.EEXIST: OutputExistsError,
+            errno.ENOTEMPTY: OutputExistsError,
+        }
+        kind = kinds.get(error.errno, HadoopRunException)
+        raise kind(f"cannot {action}: {error.strerror or error}") from error

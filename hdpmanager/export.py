@@ -12,8 +12,7 @@ from pathlib import Path
 from hdpmanager.egg.archive import archive
 from hdpmanager.engines import streaming_command
 from hdpmanager.engines.base import Site
-from hdpmanager.errors import InvalidJobError, OutputExistsError
-from hdpmanager.fs.disk import os_errors
+from hdpmanager.errors import InvalidJobError, OutputExistsError, os_errors
 from hdpmanager.fs.paths import child, parent
 from hdpmanager.plan import JobPlan
 from hdpmanager.running.output import JOB_FILE
@@ -37,6 +36,18 @@ export LC_ALL="${{LC_ALL:-C.UTF-8}}"
 
 fs() {{ "$hadoop" fs {options}"$@"; }}
 fail() {{ echo "$1" >&2; exit 1; }}
+refuse_existing() {{ ! fs -test -e "$1" || fail "the output $1 already exists"; }}
+refuse_foreign() {{
+  fs -test -e "$1" || return 0
+  names=$(fs -ls -C "$1")
+  ! echo "$names" | grep -Ev {job_file} || fail "$1 holds more than job output"
+}}
+publish() {{
+  fs -test -e "$1" || {{ fs -mv "$staging" "$1"; return; }}
+  fs -mv "$1" "$staging.earlier"
+  fs -mv "$staging" "$1" || {{ fs -mv "$staging.earlier" "$1"; fail "cannot replace $1"; }}
+  fs -rm -r "$staging.earlier"
+}}
 
 run=$(date +%s)-$$ work=$(mktemp -d) staging=/tmp/_hdpmanager-export-$run
 trap 'fs -rm -r -f -skipTrash "$staging" /tmp/_hdpmanager-export-$run >&2; rm -rf "$work"' EXIT
@@ -73,13 +84,12 @@ def write(plans: list[JobPlan], site: Site, folder: Path) -> None:
         egg: f"job{number if number > 1 else ''}"
         for number, egg in enumerate(dict.fromkeys(plan.egg for plan in plans), 1)
     }
-    options = [
-        word for name, value in site.properties.items() for word in ("-D", f"{name}={value}")
-    ]
+    options = streaming_command.as_options(site.properties)
     lines = [
         _HEADER.format(
             hadoop=_quote(site.hadoop),
             jar=_quote(site.jar),
+            job_file=_quote(f"^$|/({JOB_FILE})$"),
             options="".join(f"{_quote(word)} " for word in options),
         ).rstrip(),
         *(
@@ -142,18 +152,11 @@ def _job_lines(
     output = _quote(globs.escape(plan.output_path))
     before, after = [], []
     if not temporary:
-        after = [f'fs -mv "$staging" {output}']
-        if plan.may_overwrite(as_input_job=not is_last):
-            foreign = _quote(f"{plan.output_path} holds the above, which is not job output")
-            job_file = _quote(f"/({JOB_FILE})$")
-            before = [
-                f"if fs -ls -C {output} 2>/dev/null | grep -Ev {job_file}; then fail {foreign}; fi"
-            ]
-            after.insert(0, f"fs -rm -r -f {output}")
-        else:
-            exists = _quote(f"the output {plan.output_path} already exists")
-            before = [f"if fs -test -e {output}; then fail {exists}; fi"]
-        before.append(f"staging={_quote(globs.escape(staging))}")
+        check = (
+            "refuse_foreign" if plan.may_overwrite(as_input_job=not is_last) else "refuse_existing"
+        )
+        before = [f"{check} {output}", f"staging={_quote(globs.escape(staging))}"]
+        after = [f"{check} {output}", f"publish {output}"]
     patterns = [moved.get(source.pattern, source.pattern) for source in plan.settings.inputs]
     optional = [pattern for pattern in patterns if pattern in plan.optional_inputs]
     before += ["set --"] * bool(optional) + [

@@ -13,7 +13,7 @@ from hdpmanager.errors import InvalidJobError
 from hdpmanager.planning.arguments import Arguments
 from hdpmanager.worker.checks import kind_of_tasks
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.formats import TYPED, check_serializer, make_format
+from hdpmanager.worker.formats import make_format
 from hdpmanager.worker.formats.base import RawFormat, Serializer, as_record
 from hdpmanager.worker.lines import decode_lines
 from hdpmanager.worker.phases import make_step, map_sink, run_reduce
@@ -71,15 +71,12 @@ def _imported(task: Any) -> Any:
 
 def _settings(given: Arguments, tasks: dict[str, Any]) -> Settings:
     kind = kind_of_tasks(tasks.items())
-    serializers = given.mapping("serialization", ("input", "inter", "output"))
-    for serializer in serializers.values():
-        check_serializer(serializer)
+    serializers = given.serializers()
     if kind == COMMANDS:
         raise InvalidJobError("a Command cannot run in this process. Use a HadoopManager.")
     if tasks["combiner"] and not tasks["reducer"]:
         raise InvalidJobError("a combiner needs a reducer")
     settings = Settings(
-        kind=kind,
         combiner=tasks["combiner"],
         reducer=tasks["reducer"],
         num_reducers=1 if tasks["reducer"] else 0,
@@ -92,7 +89,7 @@ def _settings(given: Arguments, tasks: dict[str, Any]) -> Settings:
         return settings
     if serializers:
         raise InvalidJobError("serialization does not apply to tasks that are functions")
-    return settings._replace(inter=TYPED, output="raw", properties=given.variables("conf"))
+    return settings.for_kind(kind)._replace(properties=given.variables("conf"))
 
 
 def _map(context: Context, mapper: Any, records: list[Any], blocks: list[bytes]) -> None:

@@ -53,7 +53,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def standalone(tmp_path_factory):
-    """A Hadoop with no site files: the local job runner over file:///."""
+    """A Hadoop with no settings: the local job runner over file:///."""
     need_hadoop()
     return clusters.standalone_home(tmp_path_factory.mktemp("standalone"))
 

@@ -19,6 +19,11 @@ def generator(key, value, writer):
     yield key, value
 
 
+class CallableGenerator:
+    def __call__(self, key, value, writer):
+        yield key, value
+
+
 MISTAKES = [
     ({"input_paths": None}, "no input"),
     ({"input_paths": []}, "no input"),
@@ -46,6 +51,7 @@ MISTAKES = [
     ({"mapper": Misnamed}, "must be named map"),
     ({"mapper": two_arguments}, "(key, value, writer)"),
     ({"mapper": generator}, "writer.emit"),
+    ({"mapper": CallableGenerator()}, "in place of yield"),
     ({"mapper": Words, "reducer": add_up}, "mixes classes and functions"),
     ({"mapper": {"other": Words}}, "not an input"),
     ({"mapper": {"in": Words}, "input_paths": ["in", "b"]}, "no mapper for the input"),

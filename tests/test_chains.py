@@ -113,8 +113,8 @@ def test_an_existing_output_stops_a_chain_before_any_work(local, marks, marked):
 
 
 def test_an_input_job_replaces_its_output_by_default(local):
-    local.write("middle/part-00007", "7")
-    assert local.output(input_jobs=[local.job("1", output_path="middle")]) == [1]
+    local.write("_middle/part-00007", "7")
+    assert local.output(input_jobs=[local.job("1", output_path="_middle")]) == [1]
 
 
 def test_cancelling_one_reader_leaves_a_shared_job_to_the_other(local, marked):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import venv
 import zipfile
 from pathlib import Path
 
@@ -91,6 +92,29 @@ def test_a_build_is_shared_until_the_code_changes(local):
         outputs += local.output("1", mapper="plain.jobs.M")
     assert outputs[0] == outputs[1]
     assert [version for version, _ in outputs] == [1, 1, 2]
+
+
+def test_code_from_two_folders(local):
+    code = "import helper\ndef f(key, value, writer): writer.emit(key, helper.NAME)"
+    write_files(".", {"a/one.py": code, "a/helper.py": "NAME = 'a'", "b/two.py": code})
+    tasks = {"mapper": "a/one.py:f", "reducer": "b/two.py:f"}
+    assert local.output("x", **tasks) == [("0", "a")]
+    write_files(".", {"b/helper.py": "NAME = 'b'", "b/one.py": code})
+    with pytest.raises(InvalidJobError, match=r"two of the job's folders have helper\.py"):
+        local.job("x", **tasks)
+    with pytest.raises(InvalidJobError, match=r"would both be one\.py"):
+        local.job("x", mapper="a/one.py:f", reducer="b/one.py:f")
+
+
+def test_a_library_that_only_the_tasks_interpreter_has(local, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    write_files(next(tmp_path.glob("env/lib/*/site-packages")), {"theirs.py": "N = 1"})
+    write_files(".", {"in": "x", "j.py": "import theirs\ndef f(k, v, w): w.emit(v, theirs.N)"})
+    job = local.new_manager(python=tmp_path / "env/bin/python").create_job(
+        input_paths="in", mapper="j.f"
+    )
+    job.run()
+    assert list(job.cat_output()) == [("x", "1")]
 
 
 class TestRequires:
@@ -183,12 +207,20 @@ if __name__ == "__main__":
         assert self.run("", block).stdout == "3\n"
 
     @pytest.mark.parametrize(
-        "block", ["LIMIT = 2", "for LIMIT in [2]: pass", "LIMIT[0] = 2", "configure()"]
+        "block",
+        [
+            "LIMIT = 2",
+            "for LIMIT in [2]: pass",
+            "LIMIT[0] = 2",
+            "LIMIT.append(2)",
+            "configure()",
+            "alter()",
+        ],
     )
     def test_a_stale_global_is_refused(self, local, block):
         top = (
             "LIMIT = [1]\ndef limit(): return [LIMIT for _ in 'a']\n"
-            "def configure():\n  global LIMIT\n  LIMIT = 2\n"
+            "def alter(): LIMIT[0] = 2\ndef configure():\n  global LIMIT\n  LIMIT = 2\n"
             "class Base(Mapper):\n  def map(self, x): yield limit()\nclass Task(Base): pass"
         )
         error = self.run(top, block, status=1).stderr

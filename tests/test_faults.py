@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -89,6 +90,14 @@ manager.create_job(input_paths="new", output_path="d/out", overwrite=True).run()
         local.job(input_paths="new", output_path="d/out").run()
     assert list(local.fs.cat("d/out", "json")) == [survivor]
     assert os.listdir("d") == ["out"]
+
+
+def test_a_thread_that_never_ends_does_not_hold_up_the_job(local):
+    class Leaves(Mapper):
+        def setup(self):
+            threading.Thread(target=time.sleep, args=(3600,)).start()
+
+    assert local.output("1", mapper=Leaves) == [1]
 
 
 def test_an_input_that_vanishes(local):

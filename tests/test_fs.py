@@ -115,10 +115,22 @@ def test_nothing_is_replaced_without_overwrite(place, tmp_path):
 def test_rm_refuses_an_empty_path_and_the_home_folder(local, tmp_path, monkeypatch):
     write_files(tmp_path, {"homes/me/thesis": ""})
     monkeypatch.setenv("HOME", str(tmp_path / "homes/me"))
-    for path in "", tmp_path / "homes/me/", tmp_path / "homes/*", tmp_path / "homes/me/x/../..":
+    for path in (
+        "",
+        tmp_path / "homes/me/",
+        tmp_path / "homes/*",
+        tmp_path / "homes/me/x/../..",
+        f"{tmp_path}/homes/me/{{.,x}}",
+    ):
         with pytest.raises(InvalidJobError):
             local.fs.rm(path)
     assert (tmp_path / "homes/me/thesis").exists()
+
+
+def test_two_dots_after_a_link_mean_what_they_do_to_the_system(local):
+    write_files(".", {"real/deep/x": "", "real/a": "above the target", "a": "beside the link"})
+    os.symlink("real/deep", "link")
+    assert list(local.fs.cat("link/../a")) == ["above the target"]
 
 
 def test_rm_refuses_the_root_and_the_home_folder_of_hdfs(cluster, make_site):

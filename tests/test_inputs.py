@@ -71,6 +71,16 @@ def test_a_truncated_file_is_an_error(site, name, compress, missing):
     assert site.names() == [name]
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("a.gz", b""), ("a.bz2", bz2.compress(b"1\n") + b"X" + bz2.compress(b"2\n")[1:])],
+    ids=["no bytes", "a later member"],
+)
+def test_other_damage_is_an_error(local, name, data):
+    with pytest.raises(TaskError, match="truncated or damaged"):
+        local.output(input_paths=local.write(name, data))
+
+
 @pytest.mark.parametrize(("compression", "suffix"), [("gzip", ".gz"), ("bzip2", ".bz2")])
 def test_compressed_output(site, compression, suffix):
     output = site.output(

@@ -36,6 +36,8 @@ def test_what_is_not_job_output_is_never_replaced(site, name):
     site.write(name, "precious")
     with pytest.raises(OutputExistsError):
         site.job("1", output_path="out", overwrite=True).run()
+    with pytest.raises(OutputExistsError):
+        site.job("1", output_path="out").rm_output()
     assert list(site.fs.cat(name)) == ["precious"]
 
 

@@ -70,7 +70,15 @@ def test_an_installed_package_runs_a_job(form, clone, tmp_path):
     run(programs / "hdpmanager", "--version")
     if form == "wheel":
         write_files(folder, {"typed.py": TYPED_JOB})
-        python("-m", "mypy", "--strict", "--python-executable", programs / "python", "typed.py", cwd=folder)
+        python(
+            "-m",
+            "mypy",
+            "--strict",
+            "--python-executable",
+            programs / "python",
+            "typed.py",
+            cwd=folder,
+        )
 
 
 def test_the_readmes_first_command_with_only_python_on_the_path(clone, tmp_path):

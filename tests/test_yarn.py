@@ -14,7 +14,7 @@ import pytest
 
 from hdpmanager import JobCancelled, Mapper, Reducer, TaskError
 from tests.jobs import RAW, WORD_COUNT, Divide, FailingReducer, Sleeper, Subtotal, Words
-from tests.support import EXAMPLES, is_running, process_ids, wait_until
+from tests.support import EXAMPLES, is_running, process_ids, wait_until, write_files
 
 # Fewer containers, for speed.
 QUICK = {"mapreduce.job.maps": 1, "mapreduce.map.maxattempts": 1, "mapreduce.reduce.maxattempts": 1}
@@ -56,16 +56,18 @@ def test_a_chain_that_ends_with_a_map_only_job(yarn):
     assert list(job.cat_output()) == [("a", "1"), ("b", "2")]
 
 
-def test_requires_on_a_bare_python_of_another_version(yarn, other_python, monkeypatch):
-    monkeypatch.syspath_prepend(EXAMPLES / "application")
+def test_requires_on_a_bare_python_of_another_version(yarn, other_python):
+    code = "from dateutil.parser import parse\ndef f(k, text, w): w.emit(parse(text).year, 1)"
+    write_files(".", {"years.py": code})
     job = yarn.new_manager(python=other_python).create_job(
-        input_paths=yarn.write("in", (EXAMPLES / "data/releases.txt").read_text()),
-        root_package="releases", mapper="jobs.Releases", reducer="jobs.Newest",
-        job_env={"package_data": {"": ["*.txt"]}, "requires": ["packaging"]},
-        serialization=RAW, properties=QUICK,
-    )  # fmt: skip
+        input_paths=yarn.write("in", "2 May 2026"),
+        mapper="years.f",
+        num_reducers=1,
+        job_env={"requires": ["python-dateutil"]},
+        properties=QUICK,
+    )
     job.run()
-    assert list(job.cat_output()) == [("kettle", "1.10"), ("ladle", "2.0")]
+    assert list(job.cat_output()) == [("2026", "1")]
 
 
 def assert_fails_as_locally(yarn, local, data, properties=QUICK, **arguments):
@@ -123,7 +125,6 @@ def test_a_stuck_task_times_out_but_a_slow_one_does_not(yarn):
             time.sleep(seconds)
             if seconds:
                 return None
-            print("got to the end")
             Path(self.conf).touch()
             return time.sleep(600)
 
@@ -160,7 +161,7 @@ def test_a_retried_attempt_and_a_skipped_record_count_once(yarn, caplog):
 
 def assert_killed(cluster, log, tasks):
     application = re.search(r"application_\d+_\d+", log)[0]
-    wait_until(lambda: cluster.application_state(application) == "KILLED", 30)
+    wait_until(lambda: cluster.final_status(application) == "KILLED", 30)
     wait_until(lambda: not any(map(is_running, tasks)), 30)
 
 

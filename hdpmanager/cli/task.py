@@ -10,14 +10,13 @@ from hdpmanager import InvalidJobError
 from hdpmanager.cli.common import add_command, add_pairs
 from hdpmanager.cli.run import import_object, json_value, serializers
 from hdpmanager.fs.disk import DiskStore
-from hdpmanager.planning.arguments import refuse_unknown
+from hdpmanager.planning.arguments import Arguments
 from hdpmanager.running.failures import task_error
 from hdpmanager.worker.alone import make_context, run_alone
 from hdpmanager.worker.checks import kind_of
 from hdpmanager.worker.context import Position
-from hdpmanager.worker.formats import TYPED, check_serializer
 from hdpmanager.worker.lines import read_blocks
-from hdpmanager.worker.settings import CLASSES, COMMANDS, FUNCTIONS, Input, Settings
+from hdpmanager.worker.settings import COMMANDS, FUNCTIONS, Input, Settings
 
 _ROLES = {"map": "mapper", "combine": "combiner", "reduce": "reducer"}
 
@@ -58,18 +57,12 @@ def run(options: dict[str, Any]) -> None:
 def _settings(options: dict[str, Any]) -> Settings:
     task = import_object(options["task"])
     kind = kind_of(_ROLES[options["phase"]], task)
-    chosen = serializers(options)
-    refuse_unknown(chosen, ("input", "inter", "output"), "serialization key")
-    for serializer in chosen.values():
-        check_serializer(serializer)
+    chosen = Arguments({"serialization": serializers(options)}).serializers()
     if kind == COMMANDS:
         raise InvalidJobError("a Command runs in a shell pipe as it is")
-    if kind != CLASSES:
-        if chosen or "conf" in options:
-            raise InvalidJobError("--serialization and --conf do not apply to functions. Use -D.")
-        chosen = {"input": "raw", "inter": TYPED, "output": "raw"}
+    if kind == FUNCTIONS and (chosen or "conf" in options):
+        raise InvalidJobError("--serialization and --conf do not apply to functions. Use -D.")
     return Settings(
-        kind=kind,
         inputs=(Input(mapper=task, serializer=chosen.get("input", "json")),),
         combiner=task,
         reducer=task,
@@ -77,4 +70,4 @@ def _settings(options: dict[str, Any]) -> Settings:
         output=chosen.get("output", "json"),
         conf=options.get("conf"),
         properties=dict(options.get("properties", ())),
-    )
+    ).for_kind(kind)

@@ -9,8 +9,8 @@ from __future__ import annotations
 import glob
 import json
 import os
-import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -53,20 +53,29 @@ def build_root(root: dict[str, Any], egg: Path) -> list[str]:
         }
     )
     command = BuildPy(distribution)
-    command.build_lib, command.compile, command.force = "lib", False, True
+    command.build_lib, command.compile, command.force = tempfile.mkdtemp(dir="."), False, True
     command.ensure_finalized()
     command.run()
-    if os.path.isdir(f"lib/{ROOT}"):
-        shutil.copytree(
-            f"lib/{ROOT}", egg.joinpath(*root["package"].split(".")), dirs_exist_ok=True
-        )
-        shutil.rmtree("lib")
+    merge(Path(command.build_lib, ROOT), egg.joinpath(*root["package"].split(".")))
     data = [pattern for patterns in root["package_data"].values() for pattern in patterns]
     return [
         os.path.join(glob.escape(folder), *name.split("."), pattern)
         for name in ["", *packages]
         for pattern in ["*.py", "*/__init__.py", *data]
     ]
+
+
+def merge(built: Path, target: Path) -> None:
+    """Two roots may each have a setup.py. Such a clash matters only if a task imports the name."""
+    for source in filter(Path.is_file, list(built.rglob("*"))):
+        name = source.relative_to(built)
+        if (target / name).exists() and (target / name).read_bytes() != source.read_bytes():
+            message = f"two of the job's folders have {name}. Rename one, or set root_package."
+            if name.suffix != ".py":
+                raise FileExistsError(message)
+            source.write_text(f"raise ImportError({message!r})\n", "utf-8")
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target / name)
 
 
 def write_metadata(egg: Path, version: str) -> None:

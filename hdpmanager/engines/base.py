@@ -85,6 +85,10 @@ class Engine(ABC):
     @abstractmethod
     def site(self) -> Site: ...
 
+    def local_python(self) -> str | None:
+        """The tasks' interpreter, if it is on this machine."""
+        return None
+
     @abstractmethod
     def check(self, plan: JobPlan) -> None:
         """Raise `InvalidJobError` for a plan that this engine cannot run as it is meant."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from hdpmanager.engines.base import Site
@@ -23,6 +23,10 @@ _OWN_OPTIONS = ("-output", "-mapper", "-reducer", "-combiner", "-numReduceTasks"
 _CODECS = {"gzip": "GzipCodec", "bzip2": "BZip2Codec"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _MOST_INPUT_BYTES = 500_000
+
+
+def as_options(properties: Mapping[str, str]) -> list[str]:
+    return [word for name, value in properties.items() for word in ("-D", f"{name}={value}")]
 
 
 def shipped_files(plan: JobPlan) -> dict[str, Path]:
@@ -80,9 +84,8 @@ def arguments(
             *(f"{shipped_uri}/{name}" for name in shipped_archives(plan)),
         ],
     }
-    words = []
-    for name, value in _properties(plan, site, has_bzip2).items():
-        words += ["-D", f"{name}={value}"]
+    has_bzip2 = has_bzip2 or any(source.pattern.endswith(".bz2") for source in settings.inputs)
+    words = as_options(_properties(plan, site, has_bzip2))
     for option, value in generic:
         if option in shipped:  # only the first of each would count
             shipped[option].append(value)

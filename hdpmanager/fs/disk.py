@@ -2,43 +2,23 @@
 
 from __future__ import annotations
 
-import errno
 import grp
 import os
 import pwd
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from hdpmanager.errors import (
-    HadoopFileNotFoundError,
-    HadoopRunException,
-    HdpError,
     OutputExistsError,
+    os_errors,
 )
 from hdpmanager.fs.store import DirectStore, File
-
-
-@contextmanager
-def os_errors(action: str) -> Iterator[None]:
-    """Raise the library's errors in place of the operating system's."""
-    try:
-        yield
-    except HdpError:
-        raise
-    except OSError as error:
-        kinds: dict[int | None, type[HadoopRunException]] = {
-            errno.ENOENT: HadoopFileNotFoundError,
-            errno.EEXIST: OutputExistsError,
-            errno.ENOTEMPTY: OutputExistsError,
-        }
-        kind = kinds.get(error.errno, HadoopRunException)
-        raise kind(f"cannot {action}: {error.strerror or error}") from error
 
 
 class DiskStore(DirectStore):

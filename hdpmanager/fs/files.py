@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hdpmanager import errors
-from hdpmanager.errors import HdpError, InvalidJobError, OutputExistsError
-from hdpmanager.fs.disk import DiskStore, os_errors
+from hdpmanager.errors import HdpError, InvalidJobError, OutputExistsError, os_errors
+from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.paths import PathLike, Paths, base_name, child, parent
 from hdpmanager.fs.records import check_encoding, read_records
 from hdpmanager.fs.store import File, Store
@@ -145,7 +145,7 @@ class HadoopFs:
         place = _Target(self._store, self._paths, target, moved, overwrite)
         _refuse_nested(*map(self._store.resolve_links, (moved.path, place.path)))
         self._store.mkdir(parent(place.path))
-        place.take(moved.path)
+        place.take(moved.path, self._store.rename)
 
     def _matches(self, pattern: str) -> list[File]:
         found = self._store.glob([pattern])
@@ -178,20 +178,20 @@ class _Target:
         staging = self._hidden_sibling()
         try:
             copy(staging)
-            self.take(staging)
+            self.take(staging, self._store.publish)
         except BaseException:
             with suppress(HdpError):
                 self._store.remove([staging])
             raise
 
-    def take(self, source: str) -> None:
+    def take(self, source: str, rename: Callable[[str, str], None]) -> None:
         if not self._existing:
-            self._store.rename(source, self.path)
+            rename(source, self.path)
             return
         replaced = self._hidden_sibling()
         self._store.rename(self.path, replaced)
         try:
-            self._store.rename(source, self.path)
+            rename(source, self.path)
         except BaseException:
             self._store.rename(replaced, self.path)
             raise

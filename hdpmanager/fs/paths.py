@@ -49,6 +49,9 @@ class Paths:
             )
         if not rest.startswith("/"):
             rest = f"{quote(self.working_folder())}/{rest}"
+        head, up, tail = f"{rest}/".rpartition("/../")
+        if up and (origin or self.origin) == LOCAL and os.path.isdir(head):
+            rest = f"{quote(os.path.realpath(head))}/../{tail}"  # above a link is above its target
         return origin + posixpath.normpath("/" + rest.lstrip("/"))
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.fs.store import File, Store
+from hdpmanager.worker.compression import decompressed
 from hdpmanager.worker.formats.base import Format, RawFormat, as_record, brief
-from hdpmanager.worker.lines import decode_line, decompressed, read_blocks, split_lines
+from hdpmanager.worker.lines import decode_line, read_blocks, split_lines
 
 
 def check_encoding(encoding: str, errors: str) -> None:

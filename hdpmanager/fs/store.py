@@ -72,7 +72,7 @@ class Store(ABC):
         return next(iter(self.glob([globs.escape(path)])), None)
 
     def publish(self, staging: str, target: str) -> None:
-        """Rename a folder whose name is unique, while others may be racing for the target."""
+        """Rename something whose name is unique, while others may be racing for the target."""
         self.rename(staging, target)
 
     def milliseconds(self, files: Sequence[File]) -> list[int]:

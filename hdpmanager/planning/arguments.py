@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
+from hdpmanager.worker.formats import check_serializer
 from hdpmanager.worker.formats.base import brief
 
 
@@ -98,6 +99,12 @@ class Arguments:
         if keys:
             refuse_unknown(value, keys, f"{name} key")
         return dict(value)
+
+    def serializers(self) -> dict[str, Any]:
+        serializers = self.mapping("serialization", ("input", "inter", "output"))
+        for serializer in serializers.values():
+            check_serializer(serializer)
+        return serializers
 
     def variables(self, name: str) -> dict[str, str]:
         """Properties or environment variables, as text."""

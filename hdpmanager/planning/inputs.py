@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
-from hdpmanager.fs.paths import Paths
+from hdpmanager.fs.paths import Paths, base_name
 from hdpmanager.fs.records import check_encoding
 from hdpmanager.plan import JobPlan
 from hdpmanager.planning.arguments import Arguments
@@ -44,7 +44,7 @@ def plan_inputs(
     is_overridden = not patterns and "input" in serializers
     inputs += [
         Input(
-            globs.escape(plan.output_path),
+            _parts_of(plan.output_path),
             mapper_of[job],
             serializer if is_overridden else references.serializer(plan.output_serializer),
             encoding_errors="surrogateescape",  # as raw output is written
@@ -53,6 +53,11 @@ def plan_inputs(
     ]
     optional = patterns if given.flag("skip_missing_input_paths") else ()
     return tuple(inputs), frozenset(optional)
+
+
+def _parts_of(output_path: str) -> str:
+    """An input with a hidden name is passed over, but not a file below one."""
+    return globs.escape(output_path) + "/part-*" * globs.is_hidden(base_name(output_path))
 
 
 def _mappers_by_input(

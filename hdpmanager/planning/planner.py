@@ -20,8 +20,7 @@ from hdpmanager.planning.roots import Roots
 from hdpmanager.planning.trial import try_imports
 from hdpmanager.scratch import Scratch
 from hdpmanager.shipping import ARCHIVE_SUFFIXES
-from hdpmanager.worker.formats import TYPED, check_serializer
-from hdpmanager.worker.lines import COMPRESSED_SUFFIXES
+from hdpmanager.worker.compression import COMPRESSED_SUFFIXES
 from hdpmanager.worker.loading import this_python
 from hdpmanager.worker.settings import (
     CLASSES,
@@ -61,9 +60,7 @@ class Planner:
     memory_bytes: int
 
     def plan(self, given: Arguments, input_jobs: Mapping[Any, JobPlan]) -> JobPlan:
-        serializers = given.mapping("serialization", ("input", "inter", "output"))
-        for serializer in serializers.values():
-            check_serializer(serializer)
+        serializers = given.serializers()
         roots = Roots(given.text("root_package"))
         references = References(roots)
         inputs, optional = plan_inputs(
@@ -135,7 +132,7 @@ class Planner:
     def _kind_of_tasks(self, plan: JobPlan) -> str:
         folder = self.scratch.new_folder("trial")
         try:
-            return try_imports(plan.settings, plan.egg, plan.files, plan.archives, folder)
+            return try_imports(plan, self.engine.local_python(), folder)
         finally:
             self.scratch.discard(folder)
 
@@ -197,10 +194,4 @@ def _for_kind(kind: str, plan: JobPlan, given: Arguments) -> JobPlan:
             raise InvalidJobError(f"{name} does not apply to tasks that are {kind}.{advice}")
     if kind == CLASSES:
         return plan
-    settings = plan.settings._replace(
-        kind=kind,
-        inputs=tuple(source._replace(serializer="raw") for source in plan.settings.inputs),
-        inter=TYPED,
-        output="raw",
-    )
-    return replace(plan, settings=settings, output_serializer="raw")
+    return replace(plan, settings=plan.settings.for_kind(kind), output_serializer="raw")

@@ -106,7 +106,7 @@ class References:
             self._roots.add_folder(path.resolve().parent)
         elif not self._roots.holds(path):  # python -m package.module
             self._roots.add_module(names, path.parents[len(names) - 2])
-        self._roots.contents.files["/".join(names) + ".py"] = str(path)
+        self._roots.add_file("/".join(names) + ".py", path)
 
     def _from_path(self, role: str, text: str) -> Code:
         file, _, name = text.rpartition(":")
@@ -146,7 +146,7 @@ class References:
             raise InvalidJobError(f"cannot import the {role}: there is no file {path}")
         module = path.name.removesuffix(".py").replace(".", "_")
         self._roots.add_folder(path.parent)
-        self._roots.contents.files[f"{module}.py"] = str(path)
+        self._roots.add_file(f"{module}.py", path)
         return Code(f"{module}.{name}")
 
 

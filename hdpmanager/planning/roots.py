@@ -28,7 +28,7 @@ class Roots:
                 above = folder.parents[depth - 1] / "__init__.py"
                 if above.is_file():
                     target = "/".join([*root_package.split(".")[:-depth], above.name])
-                    self.contents.files[target] = str(above)
+                    self.add_file(target, above)
 
     def _add(self, root: Root) -> Root:
         for known in self.contents.roots:
@@ -36,6 +36,11 @@ class Roots:
                 return known
         self.contents.roots.append(root)
         return root
+
+    def add_file(self, target: str, source: Path) -> None:
+        known = self.contents.files.setdefault(target, str(source))
+        if not source.samefile(known):
+            raise InvalidJobError(f"{known} and {source} would both be {target} in the job's egg")
 
     def add_folder(self, folder: Path) -> None:
         if self.package is None and not is_installed(folder):
@@ -51,7 +56,7 @@ class Roots:
                 self._add(Root(str(top), top.name, package_data=compiled)), names[1:]
             )
         else:
-            self.contents.files[top.name] = str(top)
+            self.add_file(top.name, top)
 
     def holds(self, path: Path) -> bool:
         return self.package is not None and path.is_relative_to(self.contents.roots[0].folder)

@@ -12,6 +12,17 @@ from hdpmanager.errors import InvalidJobError
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_MUTATORS = {
+    "add",
+    "append",
+    "clear",
+    "discard",
+    "extend",
+    "insert",
+    "remove",
+    "setdefault",
+    "update",
+}
 
 
 class Script:
@@ -44,13 +55,15 @@ class Script:
             [n for s in self._top for n in _in_scope(s) if isinstance(n, _IMPORTS)]
         )
         imported_again = imported & _bound_by([n for n in nodes if isinstance(n, _IMPORTS)])
-        # SETTINGS["limit"] = 3 is as stale as an assignment. os.environ["X"] = ... is not ours.
-        altered = {_base_name(node) for node in nodes if _is_store_into(node)} - imported
         called = self._reachable(_names(self._block, "LOAD_")) - ignoring
         statements = [node for name in called for node in self._definitions.get(name, ())]
         functions = [node for node in statements if isinstance(node, _DEFINITIONS[:2])]
-        by_functions = _names(functions, "STORE_GLOBAL")
-        return (_bound_by(self._block) - imported_again) | altered | by_functions
+        assigned = (_bound_by(self._block) - imported_again) | _names(functions, "STORE_GLOBAL")
+        # SETTINGS["limit"] = 3 is as stale as an assignment. os.environ["X"] = ... is not ours.
+        altered = _altered(nodes).union(
+            *(_altered(ast.walk(each)) & _names([each], "LOAD_GLOBAL") for each in functions)
+        )
+        return assigned | (altered - imported)
 
     def _reachable(self, names: set[str]) -> set[str]:
         """These globals, those that their code reads, and so on."""
@@ -93,8 +106,14 @@ def _bound_by(statements: Iterable[ast.AST]) -> set[str]:
     return names
 
 
-def _is_store_into(node: ast.AST) -> bool:
-    return isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store)
+def _altered(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names whose objects are changed in place."""
+    return {
+        _base_name(node)
+        for node in nodes
+        if isinstance(node, (ast.Attribute, ast.Subscript))
+        and (not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in _MUTATORS)
+    }
 
 
 def _base_name(node: ast.AST) -> str:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
-from hdpmanager.errors import InvalidJobError
-from hdpmanager.fs.disk import os_errors
+from hdpmanager.errors import InvalidJobError, os_errors
+from hdpmanager.plan import JobPlan
 from hdpmanager.processes import ProcessGroups
 from hdpmanager.shipping import unpack_shipped
 from hdpmanager.worker.probe import probe
@@ -17,29 +16,28 @@ from hdpmanager.worker.report import Failure
 from hdpmanager.worker.settings import Settings
 
 
-def try_imports(
-    settings: Settings,
-    egg: Path,
-    files: Mapping[str, Path],
-    archives: Mapping[str, Path],
-    folder: Path,
-) -> str:
+def try_imports(plan: JobPlan, tasks_python: str | None, folder: Path) -> str:
     """Return what kind of tasks the job has."""
-    cwd, channel = folder / "cwd", Channel()
     with os_errors("prepare the job's files"):
-        cwd.mkdir()
-        settings = settings._replace(links=unpack_shipped(files, archives, folder))
+        settings = plan.settings._replace(links=unpack_shipped(plan.files, plan.archives, folder))
+    outcome = _try(sys.executable, settings, plan.egg, folder / "driver")
+    if isinstance(outcome, Failure) and outcome.error.startswith("ModuleNotFound") and tasks_python:
+        outcome = _try(tasks_python, settings, plan.egg, folder / "tasks")
+    if isinstance(outcome, Failure):
+        raise _refusal(outcome)
+    return str(outcome.result)
+
+
+def _try(python: str, settings: Settings, egg: Path, cwd: Path) -> Finished | Failure:
+    cwd.mkdir()
+    channel = Channel()
     with ProcessGroups() as processes:
-        child = processes.start_task(
-            sys.executable, egg, cwd, {}, (channel, settings, "map", probe)
-        )
+        child = processes.start_task(python, egg, cwd, {}, (channel, settings, "map", probe))
         assert child.stdout
         for message in map(channel.receive, child.stdout):
-            if isinstance(message, Finished):
-                return str(message.result)
-            if isinstance(message, Failure):
-                raise _refusal(message)
-        raise _refusal(early_exit("map", child.wait()))
+            if isinstance(message, (Finished, Failure)):
+                return message
+        return early_exit("map", child.wait())
 
 
 def _refusal(failure: Failure) -> InvalidJobError:

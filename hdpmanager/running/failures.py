@@ -6,7 +6,8 @@ from contextlib import closing, suppress
 
 from hdpmanager.errors import HdpError, TaskError
 from hdpmanager.fs.store import Store
-from hdpmanager.worker.lines import is_compressed, limited, read_chunks, with_lf
+from hdpmanager.worker.compression import is_compressed
+from hdpmanager.worker.lines import limited, read_chunks, with_lf
 from hdpmanager.worker.report import Failure
 
 # To number a line, the file is read up to its split. Further in, that would take too long.

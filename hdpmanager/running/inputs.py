@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cache
 
 from hdpmanager.engines.base import FoundInput
-from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, InvalidJobError
+from hdpmanager.errors import (
+    HadoopFileNotFoundError,
+    HadoopRunException,
+    InvalidJobError,
+    TaskError,
+)
+from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.worker import globs
+from hdpmanager.worker.compression import is_compressed
 
 logger = logging.getLogger("hdpmanager")
 
@@ -19,15 +28,16 @@ def find_inputs(plan: JobPlan, store: Store, output_exists: bool) -> list[FoundI
     patterns = [source.pattern for source in plan.settings.inputs]
     everything = store.walk(patterns, visible_only=True)
     files = {f.path: f for f in sorted(everything, key=lambda f: f.path) if not f.is_dir}
+    paths = list(files)
     in_output = set()
     if output_exists:
         output = store.resolve_links(plan.output_path)
         in_output = {path for path in files if globs.is_within(store.resolve_links(path), output)}
     found = []
     for index, pattern in enumerate(patterns):
-        # With thousands of inputs that each name a file, there is no need to try all against all.
-        named = files.get(pattern) if globs.escape(pattern) == pattern else None
-        candidates = [named] if named else list(files.values())
+        prefix = globs.literal_prefix(pattern)
+        start, end = bisect_left(paths, prefix), bisect_left(paths, prefix + "\U0010ffff")
+        candidates = [files[path] for path in paths[start:end]]
         wanted = [file for file in candidates if _is_read(pattern, file.path)]
         chosen = [file for file in wanted if file.path not in in_output]
         if chosen:
@@ -42,7 +52,7 @@ def find_inputs(plan: JobPlan, store: Store, output_exists: bool) -> list[FoundI
             raise _no_files(pattern, store)
     if not found:
         raise HadoopFileNotFoundError(f"none of the inputs matches a file: {', '.join(patterns)}")
-    _check_files(plan, found)
+    _check_files(plan, found, store)
     return found
 
 
@@ -59,25 +69,31 @@ def _hadoop_reads_more(pattern: str, passed_over: Iterable[File]) -> bool:
     )
 
 
-def _check_files(plan: JobPlan, found: list[FoundInput]) -> None:
+def _check_files(plan: JobPlan, found: list[FoundInput], store: Store) -> None:
     readers: dict[str, int] = {}
-    repeated = []
+    real_folder, seen, repeated = cache(store.resolve_links), set(), []
     for each in found:
         for file in each.files:
-            _refuse_special(file)
+            _refuse_unreadable(file)
             first = readers.setdefault(file.path, each.index)
             if plan.settings.inputs[first][1:] != plan.settings.inputs[each.index][1:]:
                 raise InvalidJobError(
                     f"{file.path} is in two inputs that have different mappers or formats. "
                     "Make the inputs distinct, or let one mapper yield both kinds of record."
                 )
-            if first != each.index:
-                repeated.append(file.path)
+            real = child(real_folder(parent(file.path)), base_name(file.path))
+            if real in seen:
+                repeated.append(real)
+            seen.add(real)
     if repeated:
         logger.warning("%s: inputs overlap, so %s is read more than once", plan.name, repeated[0])
 
 
-def _refuse_special(file: File) -> None:
+def _refuse_unreadable(file: File) -> None:
+    if file.size == 0 and is_compressed(file.path):
+        raise TaskError(
+            f"{file.path} is truncated or damaged: it has no bytes", input_path=file.path
+        )
     if file.permissions.startswith("l"):
         raise HadoopFileNotFoundError(f"the input {file.path} is a link to nothing")
     if not file.permissions.startswith("-"):

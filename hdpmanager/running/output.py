@@ -34,10 +34,10 @@ class OutputFolder:
         #: A hidden folder of this run's own. Its name tells later runs whether its owner lives.
         self.staging = f"{self._prefix}{_this_machine()}-{os.getpid()}-{secrets.token_hex(4)}"
         self._is_swapping = False
-        if self._mend(self._look()):
-            self._look()
+        if self._mend(self.look()):
+            self.look()
 
-    def _look(self) -> set[str]:
+    def look(self) -> set[str]:
         """Note what is at the output's path, and return what other runs have put beside it."""
         patterns = [escape(self.path), child(escape(self.path), "*"), escape(self._prefix) + "*"]
         found = self._store.glob(patterns)
@@ -73,7 +73,7 @@ class OutputFolder:
         if foreign:
             raise OutputExistsError(
                 f"the output {self.path} holds {base_name(foreign.path)}, which is not job output, "
-                "so it is never replaced. Choose another output path."
+                "so it is never replaced or removed. Choose another output path."
             )
         if not overwrite:
             raise OutputExistsError(
@@ -93,7 +93,7 @@ class OutputFolder:
 
     def _replace(self) -> None:
         before = self.files
-        self._look()
+        self.look()
         if not self.existing:
             self._store.publish(self.staging, self.path)
             return

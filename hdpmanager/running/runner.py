@@ -9,8 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from hdpmanager.engines.base import Engine, TaskFailed, Work
-from hdpmanager.errors import JobCancelled, TaskError
-from hdpmanager.fs.disk import os_errors
+from hdpmanager.errors import JobCancelled, TaskError, os_errors
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import JobResult
 from hdpmanager.running import resume
@@ -52,8 +51,12 @@ class Runner:
         self._progress = make_progress(plan.name, workplace.progress)
         self._job_id = ""
         self._output = OutputFolder(self._store, plan.output_path)
-        is_resumable = plan.resume and resume.find_record(self._output) is not None
-        self._output.check(is_resumable or plan.may_overwrite(as_input_job))
+        self._overwrite = plan.may_overwrite(as_input_job)
+        self._check_output()
+
+    def _check_output(self) -> None:
+        is_resumable = self._plan.resume and resume.find_record(self._output) is not None
+        self._output.check(is_resumable or self._overwrite)
 
     def log(self, line: str) -> None:
         logger.debug("%s: %s", self._plan.name, line)
@@ -76,6 +79,9 @@ class Runner:
 
     def run(self) -> JobResult:
         plan, output, start = self._plan, self._output, time.monotonic()
+        if plan.resume:  # input jobs may have taken hours since the first look
+            output.look()
+            self._check_output()
         inputs = find_inputs(plan, self._store, output_exists=bool(output.existing))
         with os_errors("read the job's files"):
             made_from = resume.fingerprint(plan, inputs, self._store) if plan.resume else ""

@@ -101,7 +101,8 @@ def takes_conf(function: Any) -> bool:
 
     name = getattr(function, "__name__", repr(function))
     lazy = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
-    if any(test(f) for test in lazy for f in (function, inspect.unwrap(function))):
+    forms = (function, inspect.unwrap(function), type(function).__call__)
+    if any(test(form) for test in lazy for form in forms):
         raise InvalidJobError(
             f"{name} is a generator or coroutine, so calling it would do nothing. "
             "Use writer.emit(key, value) in place of yield."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 
 from hdpmanager.errors import InvalidJobError
 
@@ -43,6 +44,8 @@ class Name:
         wild = any(part in ("*", "?") or part[0] == "[" for part in parts)
         #: The one name that matches, or None if there is a wildcard.
         self.literal = None if wild else "".join(part[-1] for part in parts)
+        if self.literal in (".", ".."):  # only braces can bring one here, past the guards of rm
+            raise re.error("a choice in braces cannot be . or ..")
         self.matches = re.compile("".join(map(_to_regex, parts)), re.DOTALL).fullmatch
 
 
@@ -91,6 +94,13 @@ def alternatives(pattern: str) -> list[list[Name]]:
         raise InvalidJobError(
             f"{pattern} is not a valid glob: {error.msg}. A backslash makes a character literal."
         ) from None
+
+
+def literal_prefix(pattern: str) -> str:
+    """What every match starts with."""
+    origin, rest = split_origin(pattern)
+    literal = takewhile(lambda token: token[0] not in "*?[{", tokens(rest))
+    return origin + "".join(token[-1] for token in literal)
 
 
 def depth_below(pattern: str, path: str, visible_only: bool = False) -> int | None:

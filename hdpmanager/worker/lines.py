@@ -11,7 +11,6 @@ from hdpmanager.errors import RecordError
 from hdpmanager.worker.settings import MB
 
 BLOCK_BYTES = 64 * 1024
-COMPRESSED_SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2"}
 _BOM = b"\xef\xbb\xbf"
 
 Read = Callable[[int], bytes]
@@ -121,36 +120,3 @@ def decode_line(line: bytes, encoding: str, errors: str) -> str:
             'Name the file\'s encoding, such as encoding="cp1252", or set '
             'encoding_errors="replace". A UTF-16 file must be converted to UTF-8 first.'
         ) from None
-
-
-def is_compressed(path: str) -> bool:
-    return path.endswith(tuple(COMPRESSED_SUFFIXES.values()))
-
-
-def with_codec(path: str, stream: Any, mode: str = "rb") -> Any:
-    """Wrap a binary stream in the codec that the suffix of `path` names, if any."""
-    if path.endswith(".gz"):
-        import gzip
-
-        return gzip.GzipFile("", mode, 6, stream, mtime=0)
-    if path.endswith(".bz2"):
-        import bz2
-
-        return bz2.BZ2File(stream, "wb" if mode == "wb" else "rb")
-    return stream
-
-
-def decompressed(path: str, stream: Any) -> Read:
-    """Return the `read` of a file's content, which calls a damaged archive by its name."""
-    content = with_codec(path, stream)
-    if content is stream:
-        return stream.read  # type: ignore[no-any-return]
-    import zlib
-
-    def read(size: int) -> bytes:
-        try:
-            return content.read(size)  # type: ignore[no-any-return]
-        except (EOFError, OSError, zlib.error) as error:
-            raise RecordError(f"the compressed file is truncated or damaged: {error}") from None
-
-    return read

@@ -8,11 +8,11 @@ from typing import Any
 
 from hdpmanager.worker.context import Context, Position
 from hdpmanager.worker.formats import make_format
-from hdpmanager.worker.shuffling import ShuffleSink
 from hdpmanager.worker.lines import Split, Write
 from hdpmanager.worker.mapping import MapLoop, numbered_on_error
 from hdpmanager.worker.reducing import groups
 from hdpmanager.worker.settings import CLASSES, COMMANDS
+from hdpmanager.worker.shuffling import ShuffleSink
 from hdpmanager.worker.sinks import LineWriter, Sink
 from hdpmanager.worker.steps import ClassStep, Step
 from hdpmanager.worker.tasks import Mapper, Reducer

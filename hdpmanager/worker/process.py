@@ -19,6 +19,7 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.report import Failure, Tally
 from hdpmanager.worker.settings import Settings
 
+_SECONDS_TO_EXIT = 5
 _OLD_PYTHON_STATUS = 93  # from the egg's __main__.py
 
 
@@ -98,6 +99,12 @@ def run_task(
     channel.send(outcome)
     if isinstance(outcome, Failure):
         os._exit(1)  # without waiting for the user's threads
+    if "threading" in sys.modules:
+        import signal
+
+        signal.alarm(
+            _SECONDS_TO_EXIT
+        )  # the work is done, so a thread that never ends may be killed
 
 
 def serve() -> None:

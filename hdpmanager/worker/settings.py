@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from hdpmanager.errors import InvalidJobError
+from hdpmanager.worker.formats import TYPED
 
 MB = 2**20
 CLASSES, FUNCTIONS, COMMANDS = "classes", "functions", "commands"
@@ -83,6 +84,13 @@ class Settings(NamedTuple):
     max_line_bytes: int = 256 * MB
     memory_bytes: int = 256 * MB
     imports: Imports = Imports()
+
+    def for_kind(self, kind: str) -> Settings:
+        """Only classes choose their serializers."""
+        if kind == CLASSES:
+            return self
+        inputs = tuple(source._replace(serializer="raw") for source in self.inputs)
+        return self._replace(kind=kind, inputs=inputs, inter=TYPED, output="raw")
 
     @property
     def buffer_bytes(self) -> int:

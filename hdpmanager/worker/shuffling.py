@@ -13,7 +13,7 @@ from hdpmanager.worker.steps import Step
 
 
 class ShuffleSink(Sink):
-    """Groups records while their keys repeat. While they do not, it is quicker just to write them."""
+    """Groups records while their keys repeat. Otherwise it is quicker just to write them."""
 
     def __init__(self, context: Context, write: Write, combiner: Step | None) -> None:
         self._groups = GroupBuffer(context, write, combiner)

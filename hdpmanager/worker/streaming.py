@@ -16,7 +16,7 @@ from itertools import product
 from typing import BinaryIO
 
 from hdpmanager.errors import RecordError
-from hdpmanager.worker import globs, reporter
+from hdpmanager.worker import globs, stderr_lines
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.lines import Block, Split, join_lines, read_chunks, split_lines, with_lf
 from hdpmanager.worker.phases import run_map, run_reduce
@@ -111,9 +111,9 @@ def _supervise(child: int, phase: str, channel: Channel, log: int) -> int:
                 outcome = message
                 break
             if message is None:
-                _say(reporter.counter_line(reporter.STATS_GROUP, "heartbeats", 1))
+                _say(stderr_lines.counter_line(stderr_lines.STATS_GROUP, "heartbeats", 1))
             elif isinstance(message, Status):
-                _say(reporter.status_line(message.text))
+                _say(stderr_lines.status_line(message.text))
             elif message:
                 _quote(message)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -122,22 +122,22 @@ def _supervise(child: int, phase: str, channel: Channel, log: int) -> int:
         return 0
     failure = outcome or early_exit(phase, status)
     _quote(failure.traceback or failure.error)
-    _say(reporter.failure_line(reporter.FAILED, failure))
+    _say(stderr_lines.failure_line(stderr_lines.FAILED, failure))
     return 1
 
 
 def _report(tally: Tally) -> None:
     for failure in tally.skipped_examples:
-        _say(reporter.failure_line(reporter.SKIPPED, failure._replace(traceback="")))
-    for line in reporter.counter_lines(tally.counters):
+        _say(stderr_lines.failure_line(stderr_lines.SKIPPED, failure._replace(traceback="")))
+    for line in stderr_lines.counter_lines(tally.counters):
         _say(line)
-    for name in reporter.STATS:
-        _say(reporter.counter_line(reporter.STATS_GROUP, name, getattr(tally, name)))
+    for name in stderr_lines.STATS:
+        _say(stderr_lines.counter_line(stderr_lines.STATS_GROUP, name, getattr(tally, name)))
 
 
 def _quote(text: str) -> None:
     for line in text.splitlines():
-        _say(reporter.TASK_OUTPUT + line)
+        _say(stderr_lines.TASK_OUTPUT + line)
 
 
 def _say(line: str) -> None:

@@ -71,10 +71,10 @@ class Cluster:
     def __exit__(self, *exception: object) -> None:
         self._stop(*self._daemons)
 
-    def application_state(self, application_id: str) -> str:
-        """RUNNING, KILLED and so on. A job that ends, well or not, is FINISHING, then FINISHED."""
-        path = f"/ws/v1/cluster/apps/{application_id}/state"
-        return _rest(settings.RESOURCE_MANAGER_WEB, path)["state"]
+    def final_status(self, application_id: str) -> str:
+        """SUCCEEDED, FAILED or KILLED, or UNDEFINED while it runs."""
+        path = f"/ws/v1/cluster/apps/{application_id}"
+        return _rest(settings.RESOURCE_MANAGER_WEB, path)["app"]["finalStatus"]
 
     @contextmanager
     def namenode_stopped(self) -> Iterator[None]:

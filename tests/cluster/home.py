@@ -79,12 +79,13 @@ def java_command(home: Path) -> list[str]:
 
 
 def standalone_home(folder: str | Path) -> Path:
-    """Make `folder` a Hadoop home with no site files: the local job runner over file:///."""
+    """Make `folder` a Hadoop home with no settings: the local job runner over file:///."""
     home = Path(folder).absolute()
     for name in ("bin", "etc/hadoop", "share/hadoop/common", "share/hadoop/tools/lib", "tmp"):
         (home / name).mkdir(parents=True)
     (home / "share/hadoop/common/lib").symlink_to(jars() / "lib")
     shutil.copy(jars() / f"hadoop-streaming-{release()}.jar", home / "share/hadoop/tools/lib")
+    (home / "etc/hadoop/core-site.xml").write_text("<configuration/>\n")  # `hadoop fs` needs one
     (home / "etc/hadoop/log4j.properties").write_text(LOG4J)
     for name, subcommands in SUBCOMMANDS.items():
         script = home / "bin" / name

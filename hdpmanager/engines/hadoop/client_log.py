@@ -6,7 +6,7 @@ import re
 from collections import deque
 
 from hdpmanager.engines.base import Monitor
-from hdpmanager.worker import reporter
+from hdpmanager.worker import stderr_lines
 from hdpmanager.worker.report import SKIPPED_EXAMPLES, Failure, Tally
 
 _JOB_ID = re.compile(r"(?:Submitting tokens for job|Running job): (job_\w+)$")
@@ -42,19 +42,19 @@ class ClientLog:
         return "\n".join(self._recent)
 
     def read(self, line: str) -> None:
-        if line.startswith(reporter.FAILED):
+        if line.startswith(stderr_lines.FAILED):
             self.failure = self.failure or next(
-                iter(reporter.find_failures(reporter.FAILED, line)), None
+                iter(stderr_lines.find_failures(stderr_lines.FAILED, line)), None
             )
-        elif line.startswith(reporter.SKIPPED):
-            self.tally.skipped_examples += reporter.find_failures(reporter.SKIPPED, line)
+        elif line.startswith(stderr_lines.SKIPPED):
+            self.tally.skipped_examples += stderr_lines.find_failures(stderr_lines.SKIPPED, line)
             del self.tally.skipped_examples[SKIPPED_EXAMPLES:]
         else:
             self._monitor.log(line)
             self._recent.append(line[:2000])
             if self._in_counters and line.startswith("\t"):
                 self._read_counter(line)
-            elif not line.startswith(reporter.TASK_OUTPUT):
+            elif not line.startswith(stderr_lines.TASK_OUTPUT):
                 self._read_event(line)
 
     def _read_event(self, line: str) -> None:
@@ -76,8 +76,8 @@ class ClientLog:
             self._group = line[1:]
             return
         name, _, amount = line[2:].rpartition("=")
-        if self._group == reporter.STATS_GROUP and name in reporter.STATS:
+        if self._group == stderr_lines.STATS_GROUP and name in stderr_lines.STATS:
             self.has_stats = True
             setattr(self.tally, name, int(amount))
-        elif not reporter.is_reserved(self._group):
-            self.tally.count(reporter.show(self._group), reporter.show(name), int(amount))
+        elif not stderr_lines.is_reserved(self._group):
+            self.tally.count(stderr_lines.show(self._group), stderr_lines.show(name), int(amount))

@@ -8,7 +8,7 @@ from hdpmanager.engines.base import TaskFailed
 from hdpmanager.engines.hadoop.client_log import ClientLog
 from hdpmanager.engines.hadoop.task_logs import TaskLogs
 from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, JobCancelled
-from hdpmanager.worker import reporter
+from hdpmanager.worker import stderr_lines
 from hdpmanager.worker.report import SKIPPED_EXAMPLES, TOO_MANY_COUNTERS, Failure
 
 # Hadoop's words, then ours: what happened and what to do. The first match wins.
@@ -24,7 +24,7 @@ _CAUSES = [
         "Set python= to the path of one that every node has.",
     ),
     (
-        r"Timed out after (\d+) secs",
+        r"(?:Timed out after |task timeout set: (?=\d+s, taskTimedOut: true))(\d+) ?s",
         "the task timed out: it made no progress for {} seconds",
         "Call self.status(...) during long work, or raise the property mapreduce.task.timeout.",
     ),
@@ -59,7 +59,7 @@ def diagnose(log: ClientLog, task_logs: TaskLogs, status: int) -> Exception:
     if log.state == "KILLED":
         return JobCancelled(f"{log.job_id} was killed from outside: {log.reason}")
     hadoop_said = "\n".join(
-        line for line in log.text.split("\n") if not line.startswith(reporter.TASK_OUTPUT)
+        line for line in log.text.split("\n") if not line.startswith(stderr_lines.TASK_OUTPUT)
     )
     failed_task = re.search(r"Task failed (task_\w+)", hadoop_said)
     in_reduce = (
@@ -74,7 +74,7 @@ def diagnose(log: ClientLog, task_logs: TaskLogs, status: int) -> Exception:
         failure = _reported(last_attempt.stderr) or _known_cause(last_attempt.diagnostics, phase)
     failure = failure or _known_cause(hadoop_said, phase)
     if not failure and failed_task and log.on_yarn and not (last_attempt and last_attempt.stderr):
-        failure = _reported(task_logs.aggregated(reporter.FAILED))
+        failure = _reported(task_logs.aggregated(stderr_lines.FAILED))
     if failure:
         return TaskFailed(failure)
     where = f" The tasks' logs are at {log.tracking_url}" if log.tracking_url else ""
@@ -87,7 +87,7 @@ def diagnose(log: ClientLog, task_logs: TaskLogs, status: int) -> Exception:
 
 
 def _reported(stderr: str | None) -> Failure | None:
-    return next(reversed(reporter.find_failures(reporter.FAILED, stderr or "")), None)
+    return next(reversed(stderr_lines.find_failures(stderr_lines.FAILED, stderr or "")), None)
 
 
 def _known_cause(text: str, phase: str) -> Failure | None:
@@ -115,9 +115,11 @@ def skipped_examples(task_logs: TaskLogs, skipped: int) -> list[Failure]:
     """The first few bad records of a job that succeeded on YARN."""
     examples: list[Failure] = []
     for attempt in task_logs.attempts("SUCCEEDED"):
-        examples += reporter.find_failures(reporter.SKIPPED, attempt.stderr or "")
+        examples += stderr_lines.find_failures(stderr_lines.SKIPPED, attempt.stderr or "")
         if attempt.stderr is None or len(examples) >= min(skipped, SKIPPED_EXAMPLES):
             break
     if not examples:
-        examples = reporter.find_failures(reporter.SKIPPED, task_logs.aggregated(reporter.SKIPPED))
+        examples = stderr_lines.find_failures(
+            stderr_lines.SKIPPED, task_logs.aggregated(stderr_lines.SKIPPED)
+        )
     return examples[:SKIPPED_EXAMPLES]

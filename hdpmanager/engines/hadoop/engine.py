@@ -18,8 +18,7 @@ from hdpmanager.engines.hadoop.diagnosis import diagnose, skipped_examples
 from hdpmanager.engines.hadoop.file_systems import FileSystems
 from hdpmanager.engines.hadoop.installation import Installation, client_environment
 from hdpmanager.engines.hadoop.task_logs import TaskLogs
-from hdpmanager.errors import InvalidJobError, JobCancelled
-from hdpmanager.fs.disk import os_errors
+from hdpmanager.errors import InvalidJobError, JobCancelled, os_errors
 from hdpmanager.plan import JobPlan
 from hdpmanager.processes import LineReader, ProcessGroups
 from hdpmanager.worker.report import Tally
@@ -104,9 +103,7 @@ class HadoopEngine(Engine):
         program = self._hadoop.program("mapred") or self.site.hadoop
         # The job's own properties may name the cluster.
         cluster = {n: v for n, v in plan.settings.properties.items() if n.startswith(_CLUSTER)}
-        options = [
-            w for n, v in {**self._properties, **cluster}.items() for w in ("-D", f"{n}={v}")
-        ]
+        options = streaming_command.as_options({**self._properties, **cluster})
         try:
             subprocess.run(
                 [program, "job", *options, "-kill", job_id],

@@ -11,6 +11,7 @@ from functools import cached_property
 from importlib.util import find_spec
 
 from hdpmanager.engines.hadoop.installation import Installation, client_environment
+from hdpmanager.engines.streaming_command import as_options
 from hdpmanager.errors import HadoopFileNotFoundError, InvalidJobError
 from hdpmanager.fs.paths import LOCAL, Paths
 from hdpmanager.fs.routing import RoutingStore
@@ -40,7 +41,7 @@ class FileSystems:
                     f"hadoop_fs_default_name must be a URL like hdfs://host:8020, not {default!r}"
                 )
             self.properties["fs.defaultFS"] = self._site["fs.defaultFS"] = origin + "/"
-        options = [word for n, v in self.properties.items() for word in ("-D", f"{n}={v}")]
+        options = as_options(self.properties)
         self._shell = ShellStore(
             [str(hadoop.hadoop), "fs", *options],
             client_environment(),

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from hdpmanager.engines.local.shuffle import Segment, Spiller, merged_blocks
 from hdpmanager.engines.local.splits import FileRange, read_range
+from hdpmanager.worker.compression import compressing
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.lines import Split, Write, with_codec
+from hdpmanager.worker.lines import Split, Write
 from hdpmanager.worker.phases import run_map, run_reduce
 from hdpmanager.worker.process import Channel
 
@@ -68,7 +69,7 @@ class ReduceAssignment(NamedTuple):
 
 @contextmanager
 def open_part(path: str) -> Iterator[Write]:
-    with open(path, "wb") as file, with_codec(path, file, "wb") as stream:
+    with open(path, "wb") as file, compressing(path, file) as stream:
         yield stream.write
 
 

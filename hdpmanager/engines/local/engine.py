@@ -13,13 +13,13 @@ from hdpmanager.engines.base import Engine, EngineOptions, Site, Work
 from hdpmanager.engines.local.assignments import MapAssignment, ReduceAssignment, open_part
 from hdpmanager.engines.local.scheduler import Scheduler
 from hdpmanager.engines.local.splits import FileRange, plan_tasks
-from hdpmanager.errors import HadoopRunException, InvalidJobError
-from hdpmanager.fs.disk import DiskStore, os_errors
+from hdpmanager.errors import HadoopRunException, InvalidJobError, os_errors
+from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.paths import Paths
 from hdpmanager.plan import JobPlan
 from hdpmanager.processes import ProcessGroups
 from hdpmanager.shipping import unpack_shipped
-from hdpmanager.worker.lines import COMPRESSED_SUFFIXES
+from hdpmanager.worker.compression import COMPRESSED_SUFFIXES
 from hdpmanager.worker.report import Tally
 
 # These change how Hadoop reads, partitions or writes. To ignore them would change the result.
@@ -45,6 +45,10 @@ class LocalEngine(Engine):
     def site(self) -> Site:
         return Site(python=self._python or Site.python)
 
+    def local_python(self) -> str | None:
+        found = shutil.which(self._python or sys.executable)
+        return found and os.path.abspath(found)
+
     def check(self, plan: JobPlan) -> None:
         refused = [name for name in plan.settings.properties if name.startswith(_HADOOP_ONLY)]
         if plan.streaming_args:
@@ -56,7 +60,7 @@ class LocalEngine(Engine):
             )
 
     def run(self, work: Work) -> Tally:
-        python = shutil.which(self._python or sys.executable)
+        python = self.local_python()
         if not python:
             raise HadoopRunException(
                 f"cannot run the interpreter {self._python}. Set python= to a Python 3.9 or newer."
@@ -69,9 +73,7 @@ class LocalEngine(Engine):
         with os_errors("write the job's files"), ProcessGroups() as processes:
             links = unpack_shipped(work.plan.files, work.plan.archives, work.folder)
             settings = work.plan.settings._replace(links=links)
-            scheduler = Scheduler(
-                work, settings, os.path.abspath(python), job_id, processes, self._slots, tally
-            )
+            scheduler = Scheduler(work, settings, python, job_id, processes, self._slots, tally)
             self._map_and_reduce(work, scheduler)
             Path(work.staging, "_SUCCESS").touch()
         return tally

@@ -41,7 +41,7 @@ def _hash(key: bytes) -> int:
 
 
 def _hash_in_bulk(keys: list[bytes], bits: int) -> array[int]:
-    """The low bits of all hashes at once, as the lanes of one integer. It is several times faster."""
+    """The low bits of all hashes at once, as the lanes of one integer: several times faster."""
     hashes = array("H" if bits <= 8 else "Q")
     count, width, lane = len(keys), max(map(len, keys)), hashes.itemsize
     padded = map(bytes.rjust, keys, repeat(width), repeat(b"\0"))  # leading zeros change no hash

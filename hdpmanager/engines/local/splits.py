@@ -9,7 +9,8 @@ from itertools import count
 from typing import BinaryIO, NamedTuple
 
 from hdpmanager.errors import RecordError
-from hdpmanager.worker.lines import BLOCK_BYTES, Block, decompressed, is_compressed, read_blocks
+from hdpmanager.worker.compression import decompressed, is_compressed
+from hdpmanager.worker.lines import BLOCK_BYTES, Block, read_blocks
 from hdpmanager.worker.settings import FUNCTIONS, MB, Settings
 
 _SMALLEST_SHARE, _LARGEST_SHARE = MB // 2, 256 * MB
