@@ -126,6 +126,23 @@ def test_records_that_cannot_be_written(local, record, inter, message):
     assert "in.txt, line 1" in str(error)
 
 
+def test_a_late_record_that_cannot_be_written_is_still_placed(local):
+    class Sporadic(Mapper):
+        def map(self, number):
+            yield number, (b"" if number == self.conf else "\x7f" * (number % 9000 == 0), 1)
+
+    class AlsoSporadic(Reducer):
+        def reduce(self, key, values):
+            yield key, b"" if key == 777 else 1
+
+    data = "".join(f"{number}\n" for number in range(1, 40_000))
+    error = failure(local, data, mapper=Sporadic, conf=33_333, num_reducers=1)
+    assert "line 33333\n  record: '33333'" in str(error)
+    assert "key: 777" in str(failure(local, data, mapper=Sporadic, reducer=AlsoSporadic))
+    expected = [(number, ["\x7f" * (number % 9000 == 0), 1]) for number in range(1, 40_000)]
+    assert sorted(local.output(data, mapper=Sporadic, num_reducers=2)) == expected
+
+
 def test_a_serializer_is_held_to_the_rules(local):
     class Broken(Serializer):
         def dumps(self, value):

@@ -81,7 +81,7 @@ class Store(ABC):
 
     def endings(self, files: Sequence[File], size: int) -> list[bytes]:
         """The last bytes of each file, up to a kilobyte."""
-        endings = []
+        endings: list[bytes] = []
         for stream in self.read(files):
             if stream.seekable():
                 stream.seek(max(0, files[len(endings)].size - size))

@@ -16,9 +16,9 @@ from hdpmanager.worker.mapping import MapLoop
 from hdpmanager.worker.phases import make_step, run_reduce
 from hdpmanager.worker.reducing import groups
 from hdpmanager.worker.settings import Input, Settings
-from hdpmanager.worker.sinks import KeyedWriter
 from hdpmanager.worker.stderr_lines import counter_lines, status_line
 from hdpmanager.worker.tasks import Task
+from hdpmanager.worker.writers import KeyedWriter
 
 
 def make_context(settings: Settings, phase: str) -> Context:

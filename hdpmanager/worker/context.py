@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -33,6 +33,12 @@ class Position:
     def leave(self, unseen: int = 0) -> None:
         self._passed += len(self._lines) + unseen
         self.enter(())
+
+    def bookmarker(self) -> Callable[[], int]:
+        return self._rest.__length_hint__  # type: ignore[attr-defined, no-any-return]
+
+    def return_to(self, lines_left: int) -> None:
+        self._rest = iter(range(lines_left))
 
     def current(self) -> tuple[int | None, Any]:
         """The line's number within the split, and the line."""
@@ -114,6 +120,17 @@ class Context:
     def step(self) -> None:
         """Note that the task got on, in a way that nothing else here shows."""
         self._steps += 1
+
+    def bookmarker(self) -> Callable[[], Any]:
+        """A very cheap function that tells where the task is, within the current block."""
+        return self.position.bookmarker() if self.phase == "map" else partial(getattr, self, "key")
+
+    def return_to(self, bookmark: Any) -> None:
+        """Blame an earlier record for the error that is on its way."""
+        if self.phase == "map":
+            self.position.return_to(bookmark)
+        else:
+            self.key = bookmark
 
     def pulse(self) -> object:
         """A value that changes as long as the task makes progress."""

@@ -54,7 +54,7 @@ class GroupBuffer(Sink):
 
     def consume(self, records: Iterable[Any]) -> None:
         # The commonest case of emit() is repeated here, to save a call for each record.
-        find, numbers, emit = self._by_token.get, self._numbers, self.emit
+        by_token, number, unbilled = self._by_token, int if self._numbers else None, 0
         for record in records:
             if type(record) is not tuple and not isinstance(record, tuple):
                 raise not_a_pair(record)
@@ -62,13 +62,23 @@ class GroupBuffer(Sink):
                 key, value = record
             except ValueError:
                 raise not_a_pair(record) from None
-            if type(key) is str and type(value) in numbers and (values := find(key)) is not None:
-                values.append(value)
-                self._room -= _VALUE_COST
-                if self._room < 0:
-                    self._make_room()
+            if type(key) is str and type(value) is number:
+                try:
+                    by_token[key].append(value)
+                except KeyError:
+                    self._find_or_add(key, key).append(value)
+                unbilled += 1
+                if unbilled == 250:
+                    unbilled = 0
+                    self._bill(250 * _VALUE_COST)
             else:
-                emit(key, value)
+                self.emit(key, value)
+        self._bill(unbilled * _VALUE_COST)
+
+    def _bill(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            self._make_room()
 
     def emit(self, key: Any, value: Any) -> None:
         if type(value) in self._numbers:
@@ -97,8 +107,11 @@ class GroupBuffer(Sink):
         text = self._dumps_str(key) if type(key) is str else self._format.dumps_key(key)
         values = self._groups.setdefault(text, [])
         # marshal takes numpy's scalars for bytes, so its token is trusted for plain keys only.
-        parts = key if type(key) is tuple else (key,)
-        is_trusted = token is key or type(token) is tuple or SCALARS.issuperset(map(type, parts))
+        is_trusted = (
+            token is key
+            or type(token) is tuple
+            or SCALARS.issuperset(map(type, key if type(key) is tuple else (key,)))
+        )
         if is_trusted and token is not None:
             self._by_token[token] = values
         elif values:
@@ -128,14 +141,17 @@ class GroupBuffer(Sink):
             if self._combiner and self._key_bytes < self._capacity * 0.7:
                 self._combine(at_least=_WORTH_COMBINING)
                 self._has_combined = True
-                waiting = list(chain.from_iterable(self._groups.values()))
-                used = sum(map(sys.getsizeof, waiting)) + len(waiting) * 8 + self._key_bytes
-                self._room = self._capacity - used
+                self._room = self._capacity - self._key_bytes - self._value_bytes()
                 if self._room > self._capacity * 0.2:
                     return
             if not self._has_combined:
                 self._judge_keys(_RARE_WHEN_FULL)
             self.flush()
+
+    def _value_bytes(self) -> int:
+        lists = self._groups.values()
+        texts = sum(map(sys.getsizeof, chain.from_iterable(lists))) if self._largest_text else 0
+        return texts + sum(map(len, lists)) * _VALUE_COST
 
     def _combine(self, at_least: int) -> None:
         if self._combiner:
@@ -155,7 +171,7 @@ class GroupBuffer(Sink):
                 values = combined.values = self._groups[text]
                 waiting = values[:]
                 values.clear()
-                if len(waiting) <= most and not self._largest_text:
+                if not self._largest_text:  # they are all numbers, and need no decoding
                     yield key, waiting
                     continue
                 for part in _batches(waiting, most):

@@ -13,9 +13,10 @@ from hdpmanager.worker.mapping import MapLoop, numbered_on_error
 from hdpmanager.worker.reducing import groups
 from hdpmanager.worker.settings import CLASSES, COMMANDS
 from hdpmanager.worker.shuffling import ShuffleSink
-from hdpmanager.worker.sinks import LineWriter, Sink
+from hdpmanager.worker.sinks import Sink
 from hdpmanager.worker.steps import ClassStep, Step
 from hdpmanager.worker.tasks import Mapper, Reducer
+from hdpmanager.worker.writers import LineWriter
 
 
 def run_map(context: Context, splits: Iterable[Split], write: Write) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.grouping import GroupBuffer
 from hdpmanager.worker.lines import Write
-from hdpmanager.worker.sinks import KeyedWriter, Sink
+from hdpmanager.worker.sinks import Sink
 from hdpmanager.worker.steps import Step
+from hdpmanager.worker.writers import KeyedWriter
 
 
 class ShuffleSink(Sink):

@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 from hdpmanager.engines.local.partition import partitions
 from hdpmanager.worker.lines import BLOCK_BYTES, join_lines, limited, read_chunks, split_lines
-from hdpmanager.worker.settings import Settings
+from hdpmanager.worker.settings import MB, Settings
 from hdpmanager.worker.sorting import FAN_IN, LINE_COST, LineOrder, Run, line_blocks, merge_many
+
+# Lines sort twice as fast while they fit in the processor's cache.
+_QUICK_SORT_BYTES = 8 * MB
 
 
 class Segment(NamedTuple):
@@ -26,7 +29,7 @@ class Spiller:
 
     def __init__(self, settings: Settings, folder: str) -> None:
         self._folder = folder
-        self._capacity = settings.buffer_bytes
+        self._capacity = min(settings.buffer_bytes, _QUICK_SORT_BYTES)
         self._order = LineOrder(settings.sorts_whole_lines)
         self._seed = 0 if settings.sorts_whole_lines else 1
         self._lines: list[list[bytes]] = [[] for _ in range(settings.num_reducers)]

@@ -32,6 +32,8 @@ class Format(Serializer):
     surrogates = "surrogateescape"
     #: Stands between the values of one key on a line of the shuffle.
     value_separator = "\t"
+    #: It has `dumps_pairs`.
+    encodes_in_bulk = False
     #: A function in C that encodes a str, where there is one.
     dumps_str: Callable[[str], str] | None = None
 
@@ -45,6 +47,10 @@ class Format(Serializer):
 
     def read_record(self, text: str) -> Any:
         return as_record([self.loads(field) for field in text.split("\t")])
+
+    def dumps_pairs(self, pairs: list[tuple[Any, Any]]) -> str | None:
+        """The lines for keys and values, or None if they must be encoded one by one."""
+        return None
 
     def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
         """One text for each list of numbers."""

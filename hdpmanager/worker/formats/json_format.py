@@ -20,11 +20,14 @@ _ADVICE = (
     "JSON input must be one value for each line, not one document over many lines. "
     'For plain text, set serialization={"input": "raw"}.'
 )
+_MARK = "\x7f"  # rare in text, and not escaped in JSON
+_TAB, _END = _MARK, f"{_MARK}n"
 
 
 class JsonFormat(Format):
     skips_blank_lines = True
     keeps_numbers = True
+    encodes_in_bulk = True
     surrogates = "backslashreplace"  # which happens to write JSON's own escape
     value_separator = ","
     dumps_str = staticmethod(quote)
@@ -63,6 +66,20 @@ class JsonFormat(Format):
         return _read_fields(text)
 
     read_record = loads
+
+    def dumps_pairs(self, pairs: list[tuple[Any, Any]]) -> str | None:
+        # One array holds all, with a marker wherever a tab or a line end will be.
+        items: list[Any] = [None, _TAB, None, _END] * len(pairs)
+        items[::4], items[2::4] = zip(*pairs)
+        try:
+            text = "".join(encode(items, 0))
+        except (TypeError, RecursionError):
+            return None
+        if text.count(_MARK) != 2 * len(pairs) or '{"' in text:
+            return None  # the data has the marker too, or a dict that may need sorting
+        return (
+            text[1 : -len(f',"{_END}"]')].replace(f',"{_TAB}",', "\t").replace(f',"{_END}",', "\n")
+        )
 
     def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
         return "".join(encode(list(lists), 0))[2:-2].split("],[")

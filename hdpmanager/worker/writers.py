@@ -1,0 +1,120 @@
+"""Records to lines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from hdpmanager.errors import RecordError
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.formats.base import Format
+from hdpmanager.worker.lines import BLOCK_BYTES, Write
+from hdpmanager.worker.sinks import Sink, not_a_pair
+
+_LARGEST_BATCH = 256
+
+
+class LineWriter(Sink):
+    """Writes each record as a line, in blocks."""
+
+    def __init__(self, context: Context, write: Write, form: Format, separator: str = "\t") -> None:
+        self._context = context
+        self._write = write
+        self._format = form
+        self._separator = separator
+        self._dumps = form.dumps
+        self._dumps_first = form.dumps_first
+        self._lines: list[str] = []
+        self._size = 0
+        self._batch_size = 1
+        self.bytes_written = 0
+
+    def emit(self, key: Any, value: Any) -> None:
+        self._add(f"{self._dumps_first(key)}{self._separator}{self._dumps(value)}")
+
+    def consume(self, records: Iterable[Any]) -> None:
+        if self._format.encodes_in_bulk:
+            records = self._consume_in_bulk(iter(records))
+        dumps, dumps_first, add = self._dumps, self._dumps_first, self._add
+        for record in records:
+            if type(record) is tuple and len(record) == 2:
+                add(f"{dumps_first(record[0])}\t{dumps(record[1])}")
+            else:
+                add(self._other_line(record))
+
+    def _consume_in_bulk(self, records: Iterator[Any]) -> Iterator[Any]:
+        """Take pairs for as long as they cannot change, and return the records that are left.
+
+        They wait to be encoded many at a time, which is twice as fast. A pair that has a hash holds
+        no list or dict, and nothing else that such a format takes can change.
+        """
+        pairs: list[Any] = []
+        places: list[Any] = []
+        place, most = self._context.bookmarker(), self._batch_size
+        for record in records:
+            try:
+                hash(record)
+            except TypeError:
+                break
+            if type(record) is not tuple or len(record) != 2:
+                break
+            pairs.append(record)
+            places.append(place())
+            if len(pairs) >= most:
+                self._add_pairs(pairs, places)
+                pairs, places, most = [], [], self._batch_size
+        else:
+            self._add_pairs(pairs, places)
+            return records
+        self._add_pairs(pairs, places)
+        return chain([record], records)
+
+    def _add_pairs(self, pairs: list[Any], places: list[Any]) -> None:
+        if text := pairs and self._format.dumps_pairs(pairs):
+            larger = min(2 * self._batch_size, _LARGEST_BATCH)
+            self._batch_size = larger if len(text) < BLOCK_BYTES else 1
+            self._add(text)
+            return
+        for pair, place in zip(pairs, places):
+            try:
+                self.emit(*pair)
+            except RecordError:
+                self._context.return_to(place)
+                raise
+
+    def _other_line(self, record: Any) -> str:
+        fields = record if isinstance(record, tuple) else (record,)
+        if len(fields) == 1:
+            return self._dumps(fields[0])
+        if not fields:
+            raise RecordError("an empty tuple is a record with no fields, which has no line")
+        return "\t".join([self._dumps_first(fields[0]), *map(self._dumps, fields[1:])])
+
+    def _add(self, text: str) -> None:
+        self._lines.append(text)
+        self._size += len(text) + 1
+        if self._size > BLOCK_BYTES:
+            self.close()
+
+    def close(self) -> None:
+        with self._context.critical():
+            block = self._format.to_bytes(self._lines)
+            self._write(block)
+        self.bytes_written += len(block)
+        self._lines.clear()
+        self._size = 0
+
+
+class KeyedWriter(LineWriter):
+    """Writes lines that will be sorted, so equal keys must have equal bytes."""
+
+    def __init__(self, context: Context, write: Write, pairs_only: bool) -> None:
+        super().__init__(context, write, context.inter)
+        self._dumps_first = context.inter.dumps_key
+        self._pairs_only = pairs_only
+
+    def _other_line(self, record: Any) -> str:
+        if self._pairs_only and not (isinstance(record, tuple) and len(record) == 2):
+            raise not_a_pair(record)
+        return super()._other_line(record)
