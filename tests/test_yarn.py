@@ -159,6 +159,13 @@ def test_a_retried_attempt_and_a_skipped_record_count_once(yarn, caplog):
     assert "in.txt, line 2, '0': ZeroDivisionError" in caplog.text
 
 
+def test_a_resource_manager_that_does_not_answer_is_named(yarn, caplog):
+    manager = yarn.new_manager(hadoop_job_tracker="localhost:9")  # nothing listens in the namespace
+    promise = manager.create_job(input_paths=yarn.write("in", "1")).run_async()
+    wait_until(lambda: "cannot reach localhost" in caplog.text)
+    assert not promise.done()  # it has not fallen back on the local runner
+
+
 def assert_killed(cluster, log, tasks):
     application = re.search(r"application_\d+_\d+", log)[0]
     wait_until(lambda: cluster.final_status(application) == "KILLED", 30)

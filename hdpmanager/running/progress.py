@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -68,7 +70,7 @@ class _Bars(Progress):
                 unit=unit,
                 unit_scale=True,
                 bar_format="{l_bar}{bar}| {elapsed}" if unit == "%" else None,
-                dynamic_ncols=True,
+                ncols=_width(),
                 miniters=0,
                 leave=False,  # or the bars of jobs that run side by side would be torn apart
                 # A notebook's plain output cannot move the cursor up.
@@ -83,6 +85,13 @@ class _Bars(Progress):
     def close(self) -> None:
         for bar in reversed(self._bars.values()):
             bar.close()
+
+
+def _width() -> int | None:
+    """Narrower than the terminal, so that the echo of Ctrl-C does not wrap the line."""
+    with suppress(OSError, ValueError):
+        return max(os.get_terminal_size(sys.stderr.fileno()).columns, 44) - 4
+    return None
 
 
 @cache

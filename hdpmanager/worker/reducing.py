@@ -64,7 +64,7 @@ def _rows(context: Context, blocks: Iterable[bytes]) -> Iterator[Iterable[_Row]]
 
 
 def _with_next(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    rest = iter(blocks)
+    rest = filter(None, blocks)
     block = next(rest, b"")
     while block:
         following = next(rest, b"")

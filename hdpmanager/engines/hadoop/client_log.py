@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import deque
 
@@ -14,6 +15,9 @@ _URL = re.compile(r"The url to track the job: (\S+)$")
 _PROGRESS = re.compile(r" map (\d+)% reduce (\d+)%$")
 _ENDED = re.compile(r"Job job_\w+ (?:completed successfully|failed with state (\w+) due to: (.*))")
 _COUNTERS = re.compile(r"Counters: \d+$")
+_RETRYING = re.compile(r"Retrying connect to server: (\S+)\. Already tried 4 ")
+
+logger = logging.getLogger("hdpmanager")
 
 
 class ClientLog:
@@ -30,6 +34,7 @@ class ClientLog:
         #: Only the local runner passes on what tasks report.
         self.failure: Failure | None = None
         self._recent: deque[str] = deque(maxlen=2000)
+        self._unreachable: set[str] = set()
         self._in_counters = False
         self._group = ""
 
@@ -68,6 +73,9 @@ class ClientLog:
             self._monitor.advance("map", int(match[1]), 100, "%")
             if self._has_reducers:
                 self._monitor.advance("reduce", int(match[2]), 100, "%")
+        elif (match := _RETRYING.search(line)) and match[1] not in self._unreachable:
+            self._unreachable.add(match[1])
+            logger.warning("Hadoop cannot reach %s, and may keep trying for many minutes", match[1])
         elif match := _ENDED.search(line):
             self.state, self.reason = match[1] or "SUCCEEDED", match[2] or ""
 
