@@ -30,7 +30,7 @@ class JobPlan:
     streaming_args: tuple[str, ...]
     resume: bool
     code_version: str | None
-    #: The same for an equal `conf`, even in another process.
+    #: The same, even in another process, for an equal `conf` and equal arguments of the script.
     conf_digest: str
 
     def may_overwrite(self, as_input_job: bool) -> bool:

@@ -17,6 +17,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["JUPYTER_PLATFORM_DIRS"] = "1"  # or some releases of Jupyter warn when imported
 
 
 def pytest_collection_modifyitems(items):
@@ -68,16 +69,15 @@ def bare_python(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def other_python():
-    """A Python of another version, without its site-packages' help."""
-    path = os.environ.get("HDP_TEST_OTHER_PYTHON")
-    if not path:
-        pytest.skip("set HDP_TEST_OTHER_PYTHON to a bare Python of another version")
-    assert (
-        run(path, "-c", "import sys; print(sys.version_info[1])").stdout
-        != f"{sys.version_info[1]}\n"
-    )
-    run(path, "-I", "-c", "import packaging", status=1)
-    return path
+    """A bare Python of another version."""
+    for path in filter(None, os.environ.get("HDP_TEST_OTHER_PYTHONS", "").split(os.pathsep)):
+        if (
+            int(run(path, "-c", "import sys; print(sys.version_info[1])").stdout)
+            != sys.version_info[1]
+        ):
+            run(path, "-I", "-c", "import dateutil", status=1)
+            return path
+    return pytest.skip("set HDP_TEST_OTHER_PYTHONS to a bare Python of another version")
 
 
 @pytest.fixture

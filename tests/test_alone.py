@@ -53,6 +53,11 @@ def test_parse_input(capsys):
     assert capsys.readouterr().out == "7\n"
 
 
+def test_a_reducer_alone_notices_unsorted_lines():
+    with pytest.raises(ValueError, match=r"line 3.*sort"):
+        Total(['"a"\t1', '"b"\t1', '"a"\t1'], io.StringIO()).parse_input()
+
+
 @pytest.mark.parametrize("line", ['"a"\t1,2', '"a"', '"a"\t1\t2'])
 def test_a_reducer_alone_checks_its_lines(line):
     with pytest.raises(ValueError, match="input line 2"):

@@ -19,6 +19,16 @@ def generator(key, value, writer):
     yield key, value
 
 
+class LikeMrjob(Mapper):
+    def map(self, key, line):
+        yield key, line
+
+
+class YieldsInSetup(Mapper):
+    def setup(self):
+        yield "header"
+
+
 class CallableGenerator:
     def __call__(self, key, value, writer):
         yield key, value
@@ -49,6 +59,9 @@ MISTAKES = [
     ({"mapper": Total}, "subclass of hdpmanager.Mapper"),
     ({"mapper": 3}, "must be a class"),
     ({"mapper": Misnamed}, "must be named map"),
+    ({"mapper": LikeMrjob}, "must take (self, line)"),
+    ({"mapper": YieldsInSetup}, "cannot yield"),
+    ({"mapper": "setup.py"}, "not an import path"),
     ({"mapper": two_arguments}, "(key, value, writer)"),
     ({"mapper": generator}, "writer.emit"),
     ({"mapper": CallableGenerator()}, "in place of yield"),

@@ -50,7 +50,7 @@ def test_version_and_help():
     [
         ("", "required"),
         ("script nowhere.py in out", "no file"),
-        ("script bad.py in out", "no attribute 'reducer'"),
+        ("script bad.py in out", "no attribute 'reducer'. Name the reduce function with -r"),
         ("script broken.py in out", "broken.py, line 1"),
         ("script --num-reducers 0 -m short bad.py in out", "(key, value, writer)"),
         ("script -D novalue bad.py in out", "NAME=VALUE"),
@@ -79,7 +79,9 @@ def test_a_failing_task_leads_with_the_users_exception():
 
 def test_advice_names_the_flag():
     assert "--serialization input=raw" in cli("run", "in", status=1).stderr
-    cli("script", WORDCOUNT, "in", "out")
+    stream = ["stream", "-input", "in", "-output", "out", "-mapper", "cat bad.py"]
+    assert "(-file)" in cli(*stream, status=1).stderr
+    cli("script", "--job-env", "requires=packaging", WORDCOUNT, "in", "out")
     assert "--overwrite" in cli("script", WORDCOUNT, "in", "out", status=1).stderr
 
 

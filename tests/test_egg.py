@@ -231,6 +231,11 @@ if __name__ == "__main__":
         top = "import os\nclass Task(Mapper):\n  def map(self, job): word = os.sep; yield word"
         assert self.run(top, "import os; os.environ['A'] = 'b'; [os for os in '']").stdout == "/\n"
 
+    def test_tasks_see_its_arguments(self, local):
+        top = "import sys\nWORDS = sys.argv[1:]\nclass Task(Mapper):\n  def map(s, x): yield WORDS"
+        assert self.run(top, arguments="output_path='out', resume=True").stdout == "[]\n"
+        assert python("code/my job.v2.py", "a b").stdout == "['a b']\n"
+
     def test_a_script_with_no_guard_is_refused(self, local):
         top = "class Task(Mapper): pass\nHadoopManager().create_job(input_paths='in', mapper=Task)"
         assert 'under: if __name__ == "__main__"' in self.run(top, status=1).stderr

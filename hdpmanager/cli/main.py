@@ -20,6 +20,7 @@ _AS_FLAGS = {
     'encoding="cp1252"': "--encoding cp1252",
     'job_env={"requires": [...]}': "--job-env requires=NAME",
 }
+_FILE_FLAGS = {"script": "--upload-file-to-cache", "stream": "-file"}
 
 
 class _Terminated(BaseException):
@@ -28,6 +29,7 @@ class _Terminated(BaseException):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, _terminate)
+    options: dict[str, Any] = {}
     try:
         options = _parse(list(sys.argv[1:] if arguments is None else arguments))
         logging.basicConfig(format="hdpmanager: %(message)s")
@@ -38,15 +40,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has seen enough. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (HdpError, OSError) as error:
-        message = str(error)
-        for argument, flag in _AS_FLAGS.items():
-            message = message.replace(argument, f"{argument} ({flag})", 1)
-        print(f"hdpmanager: {message}", file=sys.stderr)
+        print(f"hdpmanager: {_with_flags(str(error), options)}", file=sys.stderr)
         return 2 if isinstance(error, InvalidJobError) else 1
     except (KeyboardInterrupt, _Terminated) as stop:
         print("hdpmanager: cancelled", file=sys.stderr)
         return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
     return 0
+
+
+def _with_flags(message: str, options: dict[str, Any]) -> str:
+    command = options.get("command_name", "")
+    for argument, flag in {**_AS_FLAGS, "files=[...]": _FILE_FLAGS.get(command, "--files")}.items():
+        message = message.replace(argument, f"{argument} ({flag})", 1)
+    if command == "script" and message.endswith(f"no attribute {options['reduce_fn']!r}"):
+        message += ". Name the reduce function with -r, or do without one: --num-reducers 0"
+    return message
 
 
 def _terminate(*_: object) -> None:

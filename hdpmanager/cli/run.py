@@ -10,7 +10,15 @@ from importlib import import_module
 from typing import Any
 
 from hdpmanager import InvalidJobError
-from hdpmanager.cli.common import add_command, add_job_flags, add_pairs, flag, given, run_job
+from hdpmanager.cli.common import (
+    Parser,
+    add_command,
+    add_job_flags,
+    add_pairs,
+    flag,
+    given,
+    run_job,
+)
 
 
 def json_value(text: str) -> Any:
@@ -71,12 +79,7 @@ def register(commands: Any) -> None:
     add_pairs(parser, "--serialization", dest="serialization", help="input, inter or output")
     add_pairs(parser, "-D", "--properties", dest="properties", help="a Hadoop property")
     add_pairs(parser, "--env", dest="env", help="an environment variable for tasks")
-    add_pairs(
-        parser,
-        "--job-env",
-        dest="job_env",
-        help="requires=A,B, packages=A,B, modules=A,B or package_data=[PACKAGE:]GLOB",
-    )
+    add_job_env_flag(parser)
     add_job_flags(parser)
     parser.set_defaults(command=run)
 
@@ -87,7 +90,7 @@ def run(options: dict[str, Any]) -> None:
         serialization=serializers(options) or None,
         properties=dict(options.get("properties", ())),
         env=dict(options.get("env", ())),
-        job_env=_job_env(options.get("job_env", [])),
+        job_env=job_env_of(options),
         **given(options, ["input_paths", "output_path", *_FLAGS]),
     )
 
@@ -112,9 +115,14 @@ def import_object(name: str) -> Any:
         raise InvalidJobError(f"cannot import {name}: {type(error).__name__}: {error}") from None
 
 
-def _job_env(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+def add_job_env_flag(parser: Parser) -> None:
+    forms = "requires=A,B, packages=A,B, modules=A,B or package_data=[PACKAGE:]GLOB"
+    add_pairs(parser, "--job-env", dest="job_env", help=forms)
+
+
+def job_env_of(options: dict[str, Any]) -> dict[str, Any]:
     job_env: dict[str, Any] = {}
-    for key, value in pairs:
+    for key, value in options.get("job_env", ()):
         if key == "package_data":
             package, _, pattern = value.rpartition(":")
             job_env.setdefault(key, {}).setdefault(package, []).append(pattern)

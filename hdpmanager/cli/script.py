@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from hdpmanager import InvalidJobError
 from hdpmanager.cli.common import add_command, add_job_flags, add_pairs, flag, given, run_job
-from hdpmanager.cli.run import INPUT_FLAGS
+from hdpmanager.cli.run import INPUT_FLAGS, add_job_env_flag, job_env_of
 
 _OVERRIDES = ("home", "env", "ld-path", "pypath", "path")
 
@@ -47,6 +47,7 @@ def register(commands: Any) -> None:
     )
     for name, options in INPUT_FLAGS.items():
         add(flag(name), **options)
+    add_job_env_flag(parser)
     add_job_flags(parser)
     parser.set_defaults(command=run)
 
@@ -73,6 +74,7 @@ def run(options: dict[str, Any]) -> None:
         reducer=None if is_map_only else function(options["reduce_fn"]),
         properties=properties,
         env=env,
+        job_env=job_env_of(options),
         files=options["upload_file_to_cache"] + options["python_zip"],
         archives=options["upload_archive_to_cache"],
         streaming_args=["-inputformat", input_format] if input_format else None,

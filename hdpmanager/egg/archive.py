@@ -29,8 +29,9 @@ def archive(egg: Path) -> Path:
 
 def _write(egg: Path, target: Path) -> None:
     subprocess.run(
-        [sys.executable, "-I", "-W", "ignore", *_COMPILE, "."],
-        cwd=egg,
+        [sys.executable, "-S", "-W", "ignore", *_COMPILE, egg.name],
+        cwd=egg.parent,
+        env={**os.environ, "PYTHONHASHSEED": "0"},  # before 3.11, it orders the sets in a .pyc
         capture_output=True,
         check=False,  # a module that does not compile matters only if a task imports it
     )

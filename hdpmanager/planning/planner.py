@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,11 +87,13 @@ class Planner:
             streaming_args=tuple(given.texts("streaming_args")),
             resume=bool(given.flag("resume")),
             code_version=given.text("code_version"),
-            conf_digest=stable_digest(given["conf"]) if given["resume"] else "",
+            conf_digest=stable_digest([given["conf"], references.argv]) if given["resume"] else "",
         )
         self.engine.check(draft)
         egg = self.eggs.build(roots.contents)
-        imports = Imports(roots.package, references.script, this_python(), egg.compiled)
+        imports = Imports(
+            roots.package, references.script, this_python(), egg.compiled, tuple(sys.argv)
+        )
         draft = replace(draft, egg=egg.folder, settings=settings._replace(imports=imports))
         return _for_kind(self._kind_of_tasks(draft), draft, given)
 

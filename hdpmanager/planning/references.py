@@ -32,6 +32,11 @@ class References:
     def _script(self) -> Script:
         return Script(Path(self._main.__file__ or "").absolute())
 
+    @property
+    def argv(self) -> list[str]:
+        """The script's arguments, if tasks may depend on them."""
+        return sys.argv[1:] if self.script and self._script.reads_arguments() else []
+
     def task(self, role: str, task: Any) -> Code | Command | None:
         if isinstance(task, str):
             module, _, name = task.rpartition(".")
@@ -113,7 +118,7 @@ class References:
         if file.endswith(".py") or "/" in file:
             return self._from_file(role, Path(file).absolute(), name)
         names = text.replace(":", ".").split(".")
-        if len(names) < 2 or not all(names) or any(c in text for c in " /"):
+        if len(names) < 2 or not all(names) or any(c in text for c in " /") or names[-1] == "py":
             raise InvalidJobError(
                 f'the {role} {text!r} is not an import path, such as "jobs.Words" or '
                 '"jobs.py:Words". For a program, use Command([...]).'

@@ -39,6 +39,10 @@ class Script:
     def defines_in_block(self, name: str) -> bool:
         return name in _bound_by(self._block)
 
+    def reads_arguments(self) -> bool:
+        """Whether it may do so outside of its ``__main__`` block."""
+        return not _names(self._top, "LOAD_").isdisjoint(["argv", "parse_args", "parse_known_args"])
+
     def refuse_stale_globals(self, task: str) -> None:
         read = self._reachable({task})
         stale = sorted(read & self._changed_by_block(ignoring=read))

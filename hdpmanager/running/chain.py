@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
-from hdpmanager.errors import HadoopRunException, InvalidJobError, JobCancelled
+from hdpmanager.errors import HadoopRunException, HdpError, InvalidJobError, JobCancelled
 from hdpmanager.log import Log
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import HadoopCmdPromise, JobResult
@@ -185,4 +185,5 @@ def _explained(error: BaseException, run: _Run) -> BaseException:
     if isinstance(error, HadoopRunException) and not error.stderr:
         run.log(f"{run.node.plan.name}: {error}")
         error.stderr = run.logs[0].tail()
-    return error
+    # The library's own frames say nothing about an error that it has foreseen.
+    return error.with_traceback(None) if isinstance(error, HdpError) else error

@@ -8,14 +8,14 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
 
-from hdpmanager.engines.base import FoundInput
+from hdpmanager.engines.base import Engine, FoundInput
 from hdpmanager.errors import (
     HadoopFileNotFoundError,
     HadoopRunException,
     InvalidJobError,
     TaskError,
 )
-from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.paths import LOCAL, base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.worker import globs
@@ -24,7 +24,8 @@ from hdpmanager.worker.compression import is_compressed
 logger = logging.getLogger("hdpmanager")
 
 
-def find_inputs(plan: JobPlan, store: Store, output_exists: bool) -> list[FoundInput]:
+def find_inputs(plan: JobPlan, engine: Engine, output_exists: bool) -> list[FoundInput]:
+    store = engine.store
     patterns = [source.pattern for source in plan.settings.inputs]
     everything = store.walk(patterns, visible_only=True)
     files = {f.path: f for f in sorted(everything, key=lambda f: f.path) if not f.is_dir}
@@ -49,7 +50,7 @@ def find_inputs(plan: JobPlan, store: Store, output_exists: bool) -> list[FoundI
         elif pattern in plan.optional_inputs:
             logger.warning("%s: left out the input %s, which matches no file", plan.name, pattern)
         else:
-            raise _no_files(pattern, store)
+            raise _no_files(pattern, store, engine.paths.origin)
     if not found:
         raise HadoopFileNotFoundError(f"none of the inputs matches a file: {', '.join(patterns)}")
     _check_files(plan, found, store)
@@ -100,11 +101,13 @@ def _refuse_unreadable(file: File) -> None:
         raise HadoopRunException(f"the input {file.path} is a pipe or device. Save it as a file.")
 
 
-def _no_files(pattern: str, store: Store) -> HadoopFileNotFoundError:
+def _no_files(pattern: str, store: Store, default: str) -> HadoopFileNotFoundError:
     if store.glob([pattern]):
         why = "it is empty, or all its names start with _ or . and are passed over"
     elif globs.escape(pattern) != pattern and store.stat(pattern):
         why = f"it is read as a glob. To mean the name itself, write {globs.escape(pattern)}"
+    elif default != LOCAL and not globs.split_origin(pattern)[0]:
+        why = f"nothing has that name on {default}. Copy local files there with fs.put"
     else:
         why = "nothing has that name"
     return HadoopFileNotFoundError(f"the input {pattern} matches no file: {why}")

@@ -82,7 +82,7 @@ class Runner:
         if plan.resume:  # input jobs may have taken hours since the first look
             output.look()
             self._check_output()
-        inputs = find_inputs(plan, self._store, output_exists=bool(output.existing))
+        inputs = find_inputs(plan, self._engine, output_exists=bool(output.existing))
         with os_errors("read the job's files"):
             made_from = resume.fingerprint(plan, inputs, self._store) if plan.resume else ""
         if plan.resume and (kept := resume.kept_result(plan, output, self._store, made_from)):

@@ -49,6 +49,8 @@ def run_alone(context: Context, blocks: Iterable[Block], write: Write) -> None:
 def _checked_pairs(context: Context, blocks: Iterable[Block]) -> Iterator[bytes]:
     """The reduce loop trusts its lines, but these come from outside."""
     form, number = context.inter, 0
+    first_keys: set[str] = set()
+    last = None
     for block in blocks:
         pairs = []
         for data in split_lines(block.data):
@@ -63,7 +65,16 @@ def _checked_pairs(context: Context, blocks: Iterable[Block]) -> Iterator[bytes]
                 key, value = map(form.loads, [*fields, ""][:2])
             except RecordError as error:
                 raise RecordError(f"input line {number}, {brief(line)}: {error}") from None
-            pairs.append(f"{form.dumps_key(key)}\t{form.dumps(value)}")
+            text = form.dumps_key(key)
+            if text != last and text in first_keys and context.phase == "reduce":
+                raise RecordError(
+                    f"input line {number}: the key {brief(key)} has come before. "
+                    "A reducer needs sorted lines: pass them through LC_ALL=C sort."
+                )
+            last = text
+            if len(first_keys) < 10_000:
+                first_keys.add(text)
+            pairs.append(f"{text}\t{form.dumps(value)}")
         if pairs:
             yield form.to_bytes(pairs)
 

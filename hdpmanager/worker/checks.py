@@ -52,11 +52,28 @@ def _check_class(role: str, task: type) -> None:
         raise InvalidJobError(
             f"the {role} {task.__name__} must be a subclass of hdpmanager.{bases[0].__name__}"
         )
-    # The identity would run in silence in place of a method with the wrong name.
     method = "map" if role == "mapper" else "reduce"
+    _check_methods(task, method)
+    # The identity would run in silence in place of a method with the wrong name.
     if any(getattr(task, method) is getattr(base, method) for base in bases):
         for wrong in ("mapper", "reducer", "combiner", "combine", "map", "reduce"):
             if wrong != method and hasattr(task, wrong):
                 raise InvalidJobError(
                     f"{task.__name__} has a method {wrong}, but a {role}'s must be named {method}"
                 )
+
+
+def _check_methods(task: Any, method: str) -> None:
+    import inspect
+
+    name, parameters = task.__name__, "line" if method == "map" else "key, values"
+    function = inspect.getattr_static(task, method)
+    try:
+        if inspect.isfunction(function):
+            inspect.signature(function, follow_wrapped=False).bind(task, *parameters.split())
+    except TypeError:
+        raise InvalidJobError(f"{name}.{method} must take (self, {parameters})") from None
+    if inspect.isgeneratorfunction(task.setup):
+        raise InvalidJobError(f"{name}.setup cannot yield records. Only {method} and teardown can.")
+    if not callable(getattr(task, "line_grep", print)):
+        raise InvalidJobError(f"{name}.line_grep must be a method that returns what to look for")

@@ -49,6 +49,8 @@ def pipe(context: Context, command: Command | None, blocks: Iterable[bytes], wri
     if process.returncode:
         said = f": {last_words[-1]}" if last_words else ""
         context.program_log = "\n".join(last_words)
+        if "No such file" in said:
+            said += ". If it is a file of yours, ship it with files=[...]."
         raise RecordError(f"{command!r} ended with status {process.returncode}{said}")
 
 

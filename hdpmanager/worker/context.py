@@ -85,9 +85,11 @@ class Context:
     def count(self, group: str, name: str, amount: int) -> None:
         try:
             self.tally.counters[group][name] += operator.index(amount)
+            return
         except (KeyError, TypeError):
-            self._check_counter(group, name, amount)
-            self.tally.count(group, name, operator.index(amount))
+            pass
+        self._check_counter(group, name, amount)
+        self.tally.count(group, name, operator.index(amount))
 
     def _check_counter(self, group: Any, name: Any, amount: Any) -> None:
         with self.critical():

@@ -118,5 +118,6 @@ def decode_line(line: bytes, encoding: str, errors: str) -> str:
         raise RecordError(
             f"byte 0x{line[error.start]:02x} in column {error.start + 1} is not valid {encoding}. "
             'Name the file\'s encoding, such as encoding="cp1252", or set '
-            'encoding_errors="replace". A UTF-16 file must be converted to UTF-8 first.'
+            'encoding_errors="replace". Convert UTF-16 to UTF-8 first, and unpack any '
+            "archive but .gz and .bz2."
         ) from None

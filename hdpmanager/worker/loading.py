@@ -47,6 +47,7 @@ def refuse_while_importing() -> None:
 def prepare(imports: Imports) -> None:
     """Make the names that the driver knew mean the same here."""
     importlib.invalidate_caches()  # PYTHONPATH may name a file that has only now been linked
+    sys.argv = list(imports.argv)
     if imports.root_package:
         from hdpmanager.worker.aliases import RootAliases
 

@@ -104,6 +104,8 @@ def advice_for(error: BaseException, imports: Imports) -> str:
             f"{error.name} is not in the job's egg. If it is a library, add it to "
             'job_env={"requires": [...]}; if it is yours, check root_package and job_env.'
         )
+    if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
+        return "A task runs in a folder of its own. To put a file there, name it in files=[...]."
     return ""
 
 

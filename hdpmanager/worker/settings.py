@@ -59,6 +59,8 @@ class Imports(NamedTuple):
     #: The driver's Python, to which compiled code and code sent by value are tied.
     built_for: str = ""
     compiled: tuple[str, ...] = ()
+    #: The driver's, for modules that read it when they are imported.
+    argv: tuple[str, ...] = ()
 
 
 class Settings(NamedTuple):

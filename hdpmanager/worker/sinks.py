@@ -37,7 +37,7 @@ def not_a_pair(record: Any) -> RecordError:
     if isinstance(record, tuple) and len(record) > 2:
         advice = "Put the other fields in a tuple: yield key, (a, b)"
     else:
-        advice = "Write: yield key, value"
+        advice = "The job needs a mapper that does: yield key, value"
     return RecordError(
         f"what goes to a reducer must be exactly a key and a value, not {brief(record)}. {advice}"
     )

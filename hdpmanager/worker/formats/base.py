@@ -83,8 +83,7 @@ class RawFormat(Format):
         text = str(value)
         if "\n" in text or "\r" in text:
             raise RecordError(
-                f"a raw field cannot hold a line end: {brief(text)}. "
-                "Strip it, or use the json serializer."
+                f"a raw field cannot hold a line end: {brief(text)}. Strip it, or escape it."
             )
         if self._in_shuffle and "\t" in text:
             raise RecordError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -128,6 +128,8 @@ def _dumps_unusual(value: Any) -> str:
     except RecursionError:
         raise RecordError("the value is nested too deeply for JSON, or holds itself") from None
     except TypeError as error:
+        if isinstance(value, Iterator):
+            raise RecordError("an iterator is not a value: write list(values)") from None
         raise RecordError(
             f"JSON cannot hold {brief(value)} ({error}). Convert it, or use pickle: "
             'serialization={"inter": "pickle", "output": "pickle"}.'
