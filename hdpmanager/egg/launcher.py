@@ -6,8 +6,10 @@ if __name__ == "__main__":
     if sys.version_info < (3, 9):  # noqa: UP036
         sys.stderr.write("hdpmanager's tasks need Python 3.9 or newer\n")
         sys.exit(93)
+    import gc
     import os
 
+    gc.disable()  # until the imports are done
     egg = os.path.dirname(os.path.realpath(__file__))
     sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
     if sys.argv[1:]:

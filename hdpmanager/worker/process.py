@@ -70,6 +70,8 @@ def run_task(
     """Do `work` as this process's one task, and send its outcome."""
     # Buffers hold many objects and no cycles, so frequent collections would only rescan them.
     gc.set_threshold(200_000, 20, 100)
+    gc.freeze()  # nor need the modules so far be scanned, not even at exit
+    gc.enable()
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     last_status = None
