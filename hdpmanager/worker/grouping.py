@@ -8,8 +8,9 @@ from __future__ import annotations
 import marshal
 import pickle
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, TypeVar
 
 from hdpmanager.errors import RecordError
@@ -21,9 +22,10 @@ from hdpmanager.worker.steps import Step
 
 T = TypeVar("T")
 
-# Bytes in memory, beside the text itself: a key's list and dict entries, and a value's slot.
+# Bytes in memory, beside the text itself: a key's list and dict entries, and a value's own.
 _KEY_COST = 260
 _VALUE_COST = 40
+_SLOT_COST = 16  # for a value that is shared: its place in the list, and in the combiner's copy
 # Between flushes, a shorter list is not worth a call of the combiner.
 _WORTH_COMBINING = 8
 # Keys are rare if they have fewer values each than this when the buffer is full. With no combiner
@@ -47,14 +49,17 @@ class GroupBuffer(Sink):
         self._groups: dict[str, list[Any]] = {}
         # The same lists, by a token that is cheaper to get than the encoded key.
         self._by_token: dict[Any, list[Any]] = {}
+        # How often each key has come with the value 1, beside what is in its list.
+        self._ones: Counter[str] = Counter()
         self._key_bytes = 0
         self._largest_text = 0
         self._has_combined = False
         self.keys_are_rare = False
 
     def consume(self, records: Iterable[Any]) -> None:
-        # The commonest case of emit() is repeated here, to save a call for each record.
-        by_token, number, unbilled = self._by_token, int if self._numbers else None, 0
+        # Counting, the commonest use of MapReduce, is left to a Counter, which does it in C.
+        one = 1 if self._numbers else object()
+        counted: list[str] = []
         for record in records:
             if type(record) is not tuple and not isinstance(record, tuple):
                 raise not_a_pair(record)
@@ -62,23 +67,30 @@ class GroupBuffer(Sink):
                 key, value = record
             except ValueError:
                 raise not_a_pair(record) from None
-            if type(key) is str and type(value) is number:
-                try:
-                    by_token[key].append(value)
-                except KeyError:
-                    self._find_or_add(key, key).append(value)
-                unbilled += 1
-                if unbilled == 250:
-                    unbilled = 0
-                    self._bill(250 * _VALUE_COST)
+            if value is one and type(key) is str:
+                counted.append(key)
+                if len(counted) == 250:
+                    self._count(counted)
             else:
                 self.emit(key, value)
-        self._bill(unbilled * _VALUE_COST)
+        self._count(counted)
 
-    def _bill(self, size: int) -> None:
-        self._room -= size
+    def _count(self, keys: list[str]) -> None:
+        before = len(self._ones)
+        self._ones.update(keys)
+        if new := len(self._ones) - before:
+            texts = sum(map(str.__sizeof__, islice(reversed(self._ones), new)))
+            self._room -= 2 * texts + new * (_KEY_COST + _VALUE_COST)
+        self._room -= len(keys) * _SLOT_COST
+        keys.clear()
         if self._room < 0:
             self._make_room()
+
+    def _list_the_ones(self) -> None:
+        find = self._by_token.get
+        for key, count in self._ones.items():
+            (find(key) or self._find_or_add(key, key)).extend(repeat(1, count))
+        self._ones.clear()
 
     def emit(self, key: Any, value: Any) -> None:
         if type(value) in self._numbers:
@@ -128,6 +140,7 @@ class GroupBuffer(Sink):
         self.keys_are_rare = count < least_values_each * len(self._groups)
 
     def close(self) -> None:
+        self._list_the_ones()
         self._combine(at_least=2)
         combiner, self._combiner = self._combiner, None
         if combiner:
@@ -138,6 +151,7 @@ class GroupBuffer(Sink):
 
     def _make_room(self) -> None:
         with self._context.critical():
+            self._list_the_ones()
             if self._combiner and self._key_bytes < self._capacity * 0.7:
                 self._combine(at_least=_WORTH_COMBINING)
                 self._has_combined = True
@@ -178,6 +192,7 @@ class GroupBuffer(Sink):
                     yield form.loads(text), next(iter(form.split_values(self._joined([part]))))
 
     def flush(self) -> None:
+        self._list_the_ones()
         self._combine(at_least=2)
         self._by_token.clear()
         most = self._values_per_line() if self._context.settings.packs_values else 1
