@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 import sys
 import venv
 
@@ -18,6 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["JUPYTER_PLATFORM_DIRS"] = "1"  # or some releases of Jupyter warn when imported
+# A shell starts background commands with Ctrl-C ignored, and our drivers would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
