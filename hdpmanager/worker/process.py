@@ -104,9 +104,8 @@ def run_task(
     if "threading" in sys.modules:
         import signal
 
-        signal.alarm(
-            _SECONDS_TO_EXIT
-        )  # the work is done, so a thread that never ends may be killed
+        # The work is done, so a thread that never ends may be killed.
+        signal.alarm(_SECONDS_TO_EXIT)
 
 
 def serve() -> None:
@@ -130,7 +129,7 @@ def early_exit(phase: str, status: int) -> Failure:
         return Failure(
             f"the task exited with status {status} before it had finished",
             phase,
-            advice="Tasks must not call os._exit. To stop the job, raise an exception.",
+            advice="The job's log may say why. To stop a job, raise an exception, not os._exit.",
         )
     import signal
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.worker.loading import EGG_ROOT, this_python
 from hdpmanager.worker.settings import Imports
+
+if TYPE_CHECKING:
+    from traceback import TracebackException
 
 MAX_COUNTERS = 50
 MAX_COUNTER_NAME = 63
@@ -71,25 +74,30 @@ def describe_error(error: BaseException) -> str:
         return _shortened(str(error))
     if isinstance(error, SystemExit):
         return f"SystemExit: the task called sys.exit({error.code!r}) before it had finished"
-    import traceback
-
-    lines = traceback.format_exception_only(type(error), error)
+    lines = _summary(error).format_exception_only()
     return _shortened(next(line for line in lines if not line.startswith(" ")).strip())
 
 
 def user_traceback(error: BaseException) -> str:
     """The traceback without the library's frames, with paths as they are inside the egg."""
-    import traceback
-
     library = (os.path.join(EGG_ROOT, "hdpmanager", ""), "<frozen importlib")
     importer = sys.modules["importlib"].__file__
-    summary = traceback.TracebackException.from_exception(error)
+    summary = _summary(error)
     summary.stack[:] = [
         frame
         for frame in summary.stack
         if not frame.filename.startswith(library) and frame.filename != importer
     ]
     return _shortened("".join(summary.format()).replace(EGG_ROOT + os.sep, ""), 10_000)
+
+
+def _summary(error: BaseException) -> TracebackException:
+    from traceback import TracebackException
+
+    try:
+        return TracebackException.from_exception(error)
+    except Exception:  # in search of a hint, Python 3.15 imports a broken package again
+        return TracebackException(type(error), Exception(error), error.__traceback__)
 
 
 def advice_for(error: BaseException, imports: Imports) -> str:

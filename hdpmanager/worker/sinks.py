@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.worker.formats.base import SCALARS, brief, is_flat_tuple
-
-if TYPE_CHECKING:
-    pass
 
 
 class Sink:
