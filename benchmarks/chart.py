@@ -17,14 +17,13 @@ STYLE: Any = {
 }
 
 
-def draw(path: Path, panels: Mapping[str, Mapping[str, float]], footnote: str) -> None:
+def draw(path: Path, panels: Mapping[str, Mapping[str, float]]) -> None:
     """One panel for each workload, on one scale, with a bar for each contender."""
     longest = max(ratio for bars in panels.values() for ratio in bars.values())
     rows = sum(len(bars) + 2 for bars in panels.values())
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(7.5, 0.7 + 0.23 * rows), layout="constrained")
+        figure = Figure(figsize=(7.5, 0.5 + 0.23 * rows), layout="constrained")
         figure.suptitle("Time relative to a plain Python loop (shorter is faster)", weight="bold")
-        figure.supxlabel(footnote, fontsize=8)
         grid = figure.subplots(len(panels), squeeze=False)
         for (axes,), (title, bars) in zip(grid, panels.items()):
             names = sorted(bars, key=bars.__getitem__, reverse=True)

@@ -15,13 +15,6 @@ from ..outputs import as_written, json_fields
 from ..race import Contender, race
 
 MEGABYTES = {"wordcount": 60, "logs": 200, "join": 60}
-#: A slow peer gets this share of the input, in a heat of its own.
-SHARES = {
-    ("wordcount", "mrjob"): 1 / 4,
-    ("logs", "mrjob"): 1 / 2,
-    ("join", "mrjob"): 1 / 3,
-    ("join", "dask"): 1 / 3,
-}
 LABELS = {
     "hdpmanager": "hdpmanager",
     "plain": "plain loop",
@@ -45,21 +38,18 @@ FASTER_THAN_MRJOB = {"wordcount": 10, "logs": 5, "join": 3.5}
 FASTER_THAN_OTHERS = {"wordcount": 1.2, "logs": 1.2, "join": 0.95}
 FUNCTIONS_OVER_CLASSES = 1.5
 
-SMALLER = "* On a smaller input, against hdpmanager and the plain loop on that same input."
-
 
 class Result(NamedTuple):
     workload: str
     name: str
     megabytes: float
-    is_smaller: bool
     run: Measurement
     over_plain_loop: float
     over_hdpmanager: float
 
     @property
     def label(self) -> str:
-        return LABELS[self.name] + " *" * self.is_smaller
+        return LABELS[self.name]
 
 
 def run(options: Options) -> None:
@@ -69,22 +59,14 @@ def run(options: Options) -> None:
         if not find_spec(name):
             raise BenchmarkError(f"{name} is missing: pip install -r benchmarks/requirements.txt")
 
-    results: list[Result] = []
-    for workload in options.pick(MEGABYTES):
-        heats: dict[float, list[str]] = {1: []}
-        for name in rivals:
-            heats.setdefault(SHARES.get((workload, name), 1), []).append(name)
-        for share, names in heats.items():
-            results += _heat(workload, share, names, options)
-
+    results = [each for name in options.pick(MEGABYTES) for each in _heat(name, rivals, options)]
     _print(results, libraries, options)
     if options.chart:
         _draw(results, options.chart)
 
 
-def _heat(workload: str, share: float, names: list[str], options: Options) -> Iterator[Result]:
-    """hdpmanager and the plain loop run in every heat, so each ratio is for one input."""
-    megabytes = MEGABYTES[workload] * share * options.scale
+def _heat(workload: str, names: list[str], options: Options) -> Iterator[Result]:
+    megabytes = MEGABYTES[workload] * options.scale
     source, job = inputs.workload(workload, megabytes), f"workloads.{workload.upper()}"
     field = {
         "hdpmanager": contenders.hdpmanager(job, source),
@@ -97,7 +79,7 @@ def _heat(workload: str, share: float, names: list[str], options: Options) -> It
     runs = race(f"{workload} {megabytes:g} MB", field, expected, options.rounds)
     for name, each in runs.items():
         ratios = (each.seconds / runs[other].seconds for other in ("plain", "hdpmanager"))
-        yield Result(workload, name, megabytes, share < 1, each, *ratios)
+        yield Result(workload, name, megabytes, each, *ratios)
 
 
 def _print(results: list[Result], libraries: list[str], options: Options) -> None:
@@ -119,15 +101,13 @@ def _print(results: list[Result], libraries: list[str], options: Options) -> Non
             for each in results
         ],
     )
-    if any(each.is_smaller for each in results):
-        report.paragraph("\\" + SMALLER)
     report.targets(_targets(results))
 
 
 def _targets(results: list[Result]) -> Iterator[report.Row]:
     for each in results:
         workload = each.workload
-        if each.name == "hdpmanager" and not each.is_smaller:
+        if each.name == "hdpmanager":
             what = f"{workload}: time over the plain loop's"
             yield report.at_most(what, each.over_plain_loop, OVER_PLAIN_LOOP[workload])
         elif each.name == "functions":
@@ -142,11 +122,9 @@ def _targets(results: list[Result]) -> Iterator[report.Row]:
 def _draw(results: list[Result], path: Path) -> None:
     from .. import chart  # Only this needs matplotlib.
 
-    full_size = {each.workload: each.megabytes for each in results if not each.is_smaller}
     panels: dict[str, dict[str, float]] = {}
     for each in results:
-        if each.name in PEERS or not (each.is_smaller or each.name == "functions"):
-            title = f"{each.workload}, {full_size[each.workload]:g} MB"
+        if each.name != "functions":
+            title = f"{each.workload}, {each.megabytes:g} MB"
             panels.setdefault(title, {})[each.label] = each.over_plain_loop
-    smaller = any(each.is_smaller for each in results)
-    chart.draw(path, panels, "* Against the plain loop on a smaller input." * smaller)
+    chart.draw(path, panels)
