@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from hdpmanager import Combiner, Mapper, Reducer
+from hdpmanager.testing import simulate
 from tests.jobs import RAW, WORD_COUNT, Collect, FromConf, Hex, Subtotal, Total, Words
 
 
@@ -102,6 +103,19 @@ def test_a_record_is_what_it_was_when_yielded(site, max_errors):
         max_errors=max_errors,
     )  # fmt: skip
     assert output == [([0], [[[0]], [[0, 1, 2]]]), ([1], [[[0, 1]]])]
+
+
+def test_an_output_record_is_what_it_was_when_yielded():
+    class Reuses(Mapper):
+        def map(self, parts):
+            key = []
+            for part in parts:
+                key.append(part)
+                yield key, len(key)
+
+    parts = [*range(20), [20]]
+    expected = [(parts[:length], length) for length in range(1, 22)]
+    assert simulate([parts], mapper=Reuses).output == expected
 
 
 def test_a_combiner_sees_what_the_reducer_would(site):

@@ -91,7 +91,8 @@ def main() -> None:
     egg = Path(request["egg"])
     watched = [pattern for root in request["roots"] for pattern in build_root(root, egg)]
     write_metadata(egg, request["version"])
-    json.dump(watched, answer)
+    print(json.dumps(watched), file=answer, flush=True)
+    os._exit(0)  # unloading setuptools would take longer than the build
 
 
 if __name__ == "__main__":

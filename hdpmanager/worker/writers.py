@@ -53,11 +53,13 @@ class LineWriter(Sink):
         places: list[Any] = []
         place, most = self._context.bookmarker(), self._batch_size
         for record in records:
+            if type(record) is not tuple or len(record) != 2:
+                break
+            if type(record[0]) is list:  # as a tuple key arrives, and it has the same text
+                record = tuple(record[0]), record[1]
             try:
                 hash(record)
             except TypeError:
-                break
-            if type(record) is not tuple or len(record) != 2:
                 break
             pairs.append(record)
             places.append(place())

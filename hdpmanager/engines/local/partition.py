@@ -24,12 +24,12 @@ def partitions(block: bytes, reducers: int, seed: int) -> Iterable[int]:
     # Only the low bits count if the reducers are a power of two.
     bits = 8 if 256 % reducers == 0 else 31
     hashes: Iterable[int]
-    if max(map(len, keys)) <= _WIDEST_IN_BULK:
-        hashes = _hash_in_bulk(keys, bits)
+    if (width := max(map(len, keys))) <= _WIDEST_IN_BULK:
+        hashes = _hash_in_bulk(keys, width, bits)
     else:
         long_keys = {key: _hash(key) for key in keys if len(key) > _WIDEST_IN_BULK}
-        others = _hash_in_bulk([b"" if key in long_keys else key for key in keys], bits)
-        hashes = map(long_keys.get, keys, others)
+        others = [b"" if key in long_keys else key for key in keys]
+        hashes = map(long_keys.get, keys, _hash_in_bulk(others, max(map(len, others)), bits))
     return map(mod, hashes, repeat(reducers))
 
 
@@ -40,10 +40,10 @@ def _hash(key: bytes) -> int:
     return value
 
 
-def _hash_in_bulk(keys: list[bytes], bits: int) -> array[int]:
+def _hash_in_bulk(keys: list[bytes], width: int, bits: int) -> array[int]:
     """The low bits of all hashes at once, as the lanes of one integer: several times faster."""
     hashes = array("H" if bits <= 8 else "Q")
-    count, width, lane = len(keys), max(map(len, keys)), hashes.itemsize
+    count, lane = len(keys), hashes.itemsize
     padded = map(bytes.rjust, keys, repeat(width), repeat(b"\0"))  # leading zeros change no hash
     table = b"".join(padded).translate(_PLUS_128)
     ones = int.from_bytes(b"\1".ljust(lane, b"\0") * count, "little")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hdpmanager.engines.local.partition import partitions
 from hdpmanager.worker.lines import BLOCK_BYTES, join_lines, limited, read_chunks, split_lines
 from hdpmanager.worker.settings import MB, Settings
-from hdpmanager.worker.sorting import FAN_IN, LINE_COST, LineOrder, Run, line_blocks, merge_many
+from hdpmanager.worker.sorting import FAN_IN, LINE_COST, LineOrder, Run, merge_many
 
 # Lines sort twice as fast while they fit in the processor's cache.
 _QUICK_SORT_BYTES = 8 * MB
@@ -56,7 +56,7 @@ class Spiller:
                 if lines:
                     lines.sort()
                     start = file.tell()
-                    file.writelines(line_blocks(lines))
+                    file.write(join_lines(lines))
                     segments.append(Segment(path, start, file.tell() - start))
                     lines.clear()
         self._size = 0
