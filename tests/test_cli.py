@@ -199,14 +199,26 @@ def test_a_signal_cancels_the_job(number, status):
     assert os.listdir("d") == os.listdir("tmp") == []
 
 
-def test_bars_on_a_terminal():
+def on_a_terminal(*words):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
     shown = b""
-    with subprocess.Popen([*HDPMANAGER, "script", WORDCOUNT, "in", "out"], stderr=terminal):
+    with subprocess.Popen([*HDPMANAGER, *words], stderr=terminal):
         os.close(terminal)
         with suppress(OSError), open(screen, "rb", buffering=0) as reader:
             while data := reader.read(4096):
                 shown += data
+    return shown
+
+
+def test_bars_on_a_terminal():
+    shown = on_a_terminal("script", WORDCOUNT, "in", "out")
     assert b"wordcount.mapper map   : 100%" in shown
     assert b"wordcount.mapper reduce: 100%" in shown
+
+
+def test_bars_are_redrawn_while_hadoop_is_silent(standalone):
+    job = ["-input", "in", "-output", "out", "-mapper", "sh -c 'cat; sleep 3'", "-reducer", "cat"]
+    shown = on_a_terminal("stream", "--hadoop-home", standalone, *job)
+    assert shown.count(b"reduce:   0%") > 5
+    assert b"reduce: 100%" in shown

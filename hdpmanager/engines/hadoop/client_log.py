@@ -23,7 +23,8 @@ logger = logging.getLogger("hdpmanager")
 class ClientLog:
     def __init__(self, monitor: Monitor, has_reducers: bool) -> None:
         self._monitor = monitor
-        self._has_reducers = has_reducers
+        self._phases = ("map", "reduce") if has_reducers else ("map",)
+        self._percents: dict[str, int] = {}
         self.job_id = ""
         self.tracking_url: str | None = None
         #: SUCCEEDED, FAILED or KILLED, once the client has seen the job end.
@@ -62,6 +63,11 @@ class ClientLog:
             elif not line.startswith(stderr_lines.TASK_OUTPUT):
                 self._read_event(line)
 
+    def show_progress(self) -> None:
+        """Also while Hadoop is silent, or the bars' clocks would stand still."""
+        for phase, percent in self._percents.items():
+            self._monitor.advance(phase, percent, 100, "%")
+
     def _read_event(self, line: str) -> None:
         self._in_counters = bool(self.state and _COUNTERS.search(line))
         if match := _JOB_ID.search(line):
@@ -70,9 +76,7 @@ class ClientLog:
         elif (match := _URL.search(line)) and self.on_yarn:  # the local runner's is a dummy
             self.tracking_url = match[1]
         elif match := _PROGRESS.search(line):
-            self._monitor.advance("map", int(match[1]), 100, "%")
-            if self._has_reducers:
-                self._monitor.advance("reduce", int(match[2]), 100, "%")
+            self._percents = dict(zip(self._phases, map(int, match.groups())))
         elif (match := _RETRYING.search(line)) and match[1] not in self._unreachable:
             self._unreachable.add(match[1])
             logger.warning("Hadoop cannot reach %s, and may keep trying for many minutes", match[1])

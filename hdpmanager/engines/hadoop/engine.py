@@ -97,6 +97,7 @@ class HadoopEngine(Engine):
                     break
                 for line in output.read():
                     log.read(line.decode("utf-8", "replace").rstrip("\r"))
+                log.show_progress()
             return client.wait()
 
     def _kill(self, plan: JobPlan, job_id: str) -> None:
