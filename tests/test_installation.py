@@ -1,7 +1,7 @@
 """Finding Hadoop, the command line, and what is asked of the client."""
 
-import getpass
 import os
+import pwd
 import shlex
 import shutil
 import sys
@@ -10,7 +10,7 @@ import pytest
 
 from hdpmanager import HadoopManager, HadoopRunException, InvalidJobError
 from tests.jobs import WORD_COUNT, Collect, FromConf
-from tests.support import write_files
+from tests.support import run, write_files
 
 
 def lay_out(home, *files, script="exit 1"):
@@ -128,5 +128,13 @@ def test_site_files_that_only_hadoop_can_read(cluster, tmp_path, monkeypatch):
     monkeypatch.setenv("HADOOP_CONF_DIR", str(conf))
     with HadoopManager(cluster.home) as manager:
         job = manager.create_job(input_paths=f"{cluster.fs_url}/in", output_path="out")
-        assert job.get_output_path() == f"/user/{getpass.getuser()}/out"
+        assert job.get_output_path() == f"/user/{pwd.getpwuid(os.getuid()).pw_name}/out"
         assert "/in" in job.command()
+
+
+def test_a_relative_path_is_where_hadoop_looks_for_it(cluster, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "stranger")
+    monkeypatch.setenv("USER", "stranger")
+    with HadoopManager(cluster.home) as manager:
+        manager.fs.mkdir("relative")
+    run(cluster.home / "bin/hadoop", "fs", "-rmdir", "relative")

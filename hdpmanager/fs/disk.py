@@ -32,7 +32,7 @@ class DiskStore(DirectStore):
             return File(
                 stat.filemode(status.st_mode),
                 0 if is_dir else 1,
-                *_owner(status.st_uid, status.st_gid),
+                *owner_names(status.st_uid, status.st_gid),
                 0 if is_dir else status.st_size,
                 datetime.fromtimestamp(status.st_mtime),
                 path,
@@ -76,7 +76,7 @@ class DiskStore(DirectStore):
 
 
 @cache
-def _owner(user_id: int, group_id: int) -> tuple[str, str]:
+def owner_names(user_id: int, group_id: int) -> tuple[str, str]:
     user, group = str(user_id), str(group_id)
     with suppress(KeyError):
         user = pwd.getpwuid(user_id).pw_name

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 import os
 import threading
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from importlib.util import find_spec
 from hdpmanager.engines.hadoop.installation import Installation, client_environment
 from hdpmanager.engines.streaming_command import as_options
 from hdpmanager.errors import HadoopFileNotFoundError, InvalidJobError
+from hdpmanager.fs.disk import owner_names
 from hdpmanager.fs.paths import LOCAL, Paths
 from hdpmanager.fs.routing import RoutingStore
 from hdpmanager.fs.shell import ShellStore
@@ -67,7 +67,8 @@ class FileSystems:
     def _home(self) -> str:
         if self._origin == LOCAL:
             return os.path.expanduser("~")
-        user = os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+        # Hadoop goes by the process's owner, and not by $USER.
+        user = os.environ.get("HADOOP_USER_NAME") or owner_names(os.getuid(), os.getgid())[0]
         is_secure = self._site.get("hadoop.security.authentication", "simple") != "simple"
         if is_secure or not self._knows_site:  # the name may then differ from the system's
             with suppress(HadoopFileNotFoundError):
