@@ -5,6 +5,7 @@ Run as a script, this file is process 1 in there.
 
 from __future__ import annotations
 
+import getpass
 import os
 import shutil
 import signal
@@ -36,7 +37,10 @@ def run(command: list[str]) -> int:
     """Run a command in new namespaces, and return its exit status."""
     for number in KEYBOARD_SIGNALS:
         signal.signal(number, signal.SIG_IGN)  # For unshare too. Process 1 undoes it.
-    unshare = subprocess.Popen([*_unshare(), sys.executable, "-I", __file__, *command])
+    # In there everyone is root, and pytest would want the real root's temporary folder.
+    environment = {**os.environ, "LOGNAME": getpass.getuser()}
+    first_process = [sys.executable, "-I", __file__, *command]
+    unshare = subprocess.Popen([*_unshare(), *first_process], env=environment)
 
     def stop(number: int, frame: object) -> None:
         unshare.kill()  # It ignores SIGTERM. Its death takes the whole namespace along.
