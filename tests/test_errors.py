@@ -117,6 +117,7 @@ def test_lines_that_are_not_json(local, data, message):
         ((Decimal(1), 1), "pickle", "cannot be in a key"),
         (("a\tb", 1), "raw", "cannot hold a tab"),
         (("k", "a\rb"), "raw", "line end"),
+        (("k", "\ud83d"), "raw", "lone surrogate"),
     ],
 )
 def test_records_that_cannot_be_written(local, record, inter, message):
@@ -141,6 +142,28 @@ def test_a_late_record_that_cannot_be_written_is_still_placed(local):
     assert "key: 777" in str(failure(local, data, mapper=Sporadic, reducer=AlsoSporadic))
     expected = [(number, ["\x7f" * (number % 9000 == 0), 1]) for number in range(1, 40_000)]
     assert sorted(local.output(data, mapper=Sporadic, num_reducers=2)) == expected
+
+
+def test_a_lone_surrogate_in_raw_output_is_placed(local):
+    error = failure(local, '"a"\n"\\ud83d"\n"c"\n', serialization={"output": "raw"})
+    assert "lone surrogate" in str(error)
+    assert "in.txt, line 2\n" in str(error)
+
+
+@pytest.mark.parametrize("combiner", [None, Collect])
+@pytest.mark.parametrize("bad", [("m", "1"), ("7", "m")], ids=["key", "value"])
+def test_what_cannot_be_decoded_is_blamed_on_its_own_key(local, bad, combiner):
+    class Numbers(Serializer):
+        def dumps(self, value):
+            return str(value)
+
+        def loads(self, text):
+            return int(text)
+
+    records = [("1", "1"), bad, ("9", "1")] * 2
+    options = {"reducer": Collect, "combiner": combiner, "serialization": {"inter": Numbers}}
+    error = failure(local, "1", mapper=FromConf, conf=records, **options)
+    assert f"key: {bad[0]}\n" in str(error).replace("'", "")
 
 
 def test_a_serializer_is_held_to_the_rules(local):
@@ -277,6 +300,14 @@ class TestMaxErrors:
             "1\nx\n2\n", mapper=halfway, max_errors=math.inf, output_separator=":"
         )
         assert output == ["0:1", "4:2"]
+
+    def test_a_record_that_cannot_be_copied_is_not_the_inputs_fault(self, local):
+        class Keys(Mapper):
+            def map(self, row):
+                yield row.keys()
+
+        options = {"mapper": Keys, "serialization": {"output": "raw"}, "max_errors": math.inf}
+        assert "cannot be copied" in str(failure(local, '{"a": 1}', **options))
 
     def test_nothing_after_the_mapper_is_skipped(self, local):
         options = {"mapper": Words, "serialization": RAW, "max_errors": math.inf}

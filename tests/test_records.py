@@ -118,6 +118,21 @@ def test_an_output_record_is_what_it_was_when_yielded():
     assert simulate([parts], mapper=Reuses).output == expected
 
 
+def test_a_record_with_a_hash_may_still_change():
+    class Path(list):
+        __hash__ = object.__hash__
+
+    class Reuses(Mapper):
+        def map(self, steps):
+            path = Path()
+            for step in steps:
+                path.append(step)
+                yield step, path
+
+    expected = [(step, list(range(step + 1))) for step in range(20)]
+    assert simulate([list(range(20))], mapper=Reuses).output == expected
+
+
 def test_a_combiner_sees_what_the_reducer_would(site):
     class Looks(Combiner):
         def reduce(self, key, values):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -33,12 +33,6 @@ class Position:
     def leave(self, unseen: int = 0) -> None:
         self._passed += len(self._lines) + unseen
         self.enter(())
-
-    def bookmarker(self) -> Callable[[], int]:
-        return self._rest.__length_hint__  # type: ignore[attr-defined, no-any-return]
-
-    def return_to(self, lines_left: int) -> None:
-        self._rest = iter(range(lines_left))
 
     def current(self) -> tuple[int | None, Any]:
         """The line's number within the split, and the line."""
@@ -123,16 +117,18 @@ class Context:
         """Note that the task got on, in a way that nothing else here shows."""
         self._steps += 1
 
-    def bookmarker(self) -> Callable[[], Any]:
-        """A very cheap function that tells where the task is, within the current block."""
-        return self.position.bookmarker() if self.phase == "map" else partial(getattr, self, "key")
-
-    def return_to(self, bookmark: Any) -> None:
-        """Blame an earlier record for the error that is on its way."""
-        if self.phase == "map":
-            self.position.return_to(bookmark)
-        else:
-            self.key = bookmark
+    def decode_all(
+        self, decode: Callable[[list[str]], Iterable[Any]], texts: list[str], keys: list[str]
+    ) -> list[Any]:
+        """Decode one text for each key, in one call. An error is blamed on the key that has it."""
+        try:
+            return list(decode(texts))
+        except Exception:
+            with suppress(Exception):
+                for key, text in zip(keys, texts):
+                    self.key = key
+                    list(decode([text]))
+            raise
 
     def pulse(self) -> object:
         """A value that changes as long as the task makes progress."""

@@ -180,7 +180,7 @@ class GroupBuffer(Sink):
         most = max(2, 16 * self._values_per_line())
         texts = [text for text, values in self._groups.items() if len(values) >= at_least]
         for batch in _batches(texts, 256):
-            for text, key in zip(batch, form.load_keys(batch)):
+            for text, key in zip(batch, context.decode_all(form.load_keys, batch, batch)):
                 context.key, combined.key = text, key if type(key) in SCALARS else combined
                 values = combined.values = self._groups[text]
                 waiting = values[:]

@@ -58,7 +58,7 @@ class MapLoop:
 
     def _run_one_by_one(self, lines: Iterator[Any], block: Block) -> None:
         may_skip = self._context.settings.max_errors > 0
-        held = HeldRecords()
+        held = HeldRecords(self._context)
         for index, line in enumerate(lines):
             try:
                 calls = self._calls(self._as_text(line), block.offsets[index : index + 1])

@@ -60,7 +60,8 @@ def _rows(context: Context, blocks: Iterable[bytes]) -> Iterator[Iterable[_Row]]
             lengths = [0] * len(texts)
             if next_block.startswith(texts[-1].encode("utf-8", "surrogateescape") + b"\t"):
                 lengths[-1] = len(joined[-1]) + 1
-            yield zip(texts, list(form.load_keys(texts)), form.split_values(joined), lengths)
+            keys = context.decode_all(form.load_keys, texts, texts)
+            yield zip(texts, keys, context.decode_all(form.split_values, joined, texts), lengths)
 
 
 def _with_next(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from hdpmanager.errors import RecordError
+from hdpmanager.worker.context import Context
 from hdpmanager.worker.formats.base import SCALARS, brief, is_flat_tuple
 
 
@@ -43,9 +44,10 @@ def not_a_pair(record: Any) -> RecordError:
 class HeldRecords(Sink):
     """Keeps what one call gives, so that all of it can be dropped if the call fails."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
         from copy import deepcopy
 
+        self._context = context
         self._copy = deepcopy
         self.records: list[Any] = []
 
@@ -58,4 +60,13 @@ class HeldRecords(Sink):
     def _snapshot(self, value: Any) -> Any:
         if type(value) in SCALARS or is_flat_tuple(value):
             return value
-        return tuple(map(self._snapshot, value)) if type(value) is tuple else self._copy(value)
+        if type(value) is tuple:
+            return tuple(map(self._snapshot, value))
+        try:
+            return self._copy(value)
+        except Exception as error:
+            with self._context.critical():  # the input is not at fault, so it must not be skipped
+                raise RecordError(
+                    f"under max_errors a record waits as a copy, and {brief(value)} cannot be "
+                    f"copied ({error}). Convert it, as with list() or str()."
+                ) from None

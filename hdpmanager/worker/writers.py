@@ -8,7 +8,7 @@ from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.formats.base import Format
+from hdpmanager.worker.formats.base import SCALARS, Format, is_flat_tuple
 from hdpmanager.worker.lines import BLOCK_BYTES, Write
 from hdpmanager.worker.sinks import Sink, not_a_pair
 
@@ -46,44 +46,40 @@ class LineWriter(Sink):
     def _consume_in_bulk(self, records: Iterator[Any]) -> Iterator[Any]:
         """Take pairs for as long as they cannot change, and return the records that are left.
 
-        They wait to be encoded many at a time, which is twice as fast. A pair that has a hash holds
-        no list or dict, and nothing else that such a format takes can change.
+        They wait to be encoded many at a time, which is twice as fast. That cannot fail, so no
+        error is blamed on a later line.
         """
         pairs: list[Any] = []
-        places: list[Any] = []
-        place, most = self._context.bookmarker(), self._batch_size
+        most = self._batch_size
         for record in records:
             if type(record) is not tuple or len(record) != 2:
                 break
-            if type(record[0]) is list:  # as a tuple key arrives, and it has the same text
-                record = tuple(record[0]), record[1]
-            try:
-                hash(record)
-            except TypeError:
+            key, value = record
+            if type(key) not in SCALARS:
+                if type(key) is list:  # as a tuple key arrives, and it has the same text
+                    record = tuple(key), value
+                if not is_flat_tuple(record[0]):
+                    break
+            if type(value) not in SCALARS and not is_flat_tuple(value):
                 break
             pairs.append(record)
-            places.append(place())
             if len(pairs) >= most:
-                self._add_pairs(pairs, places)
-                pairs, places, most = [], [], self._batch_size
+                self._add_pairs(pairs)
+                pairs, most = [], self._batch_size
         else:
-            self._add_pairs(pairs, places)
+            self._add_pairs(pairs)
             return records
-        self._add_pairs(pairs, places)
+        self._add_pairs(pairs)
         return chain([record], records)
 
-    def _add_pairs(self, pairs: list[Any], places: list[Any]) -> None:
+    def _add_pairs(self, pairs: list[Any]) -> None:
         if text := pairs and self._format.dumps_pairs(pairs):
             larger = min(2 * self._batch_size, _LARGEST_BATCH)
             self._batch_size = larger if len(text) < BLOCK_BYTES else 1
             self._add(text)
             return
-        for pair, place in zip(pairs, places):
-            try:
-                self.emit(*pair)
-            except RecordError:
-                self._context.return_to(place)
-                raise
+        for pair in pairs:
+            self.emit(*pair)
 
     def _other_line(self, record: Any) -> str:
         fields = record if isinstance(record, tuple) else (record,)

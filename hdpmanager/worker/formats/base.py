@@ -49,7 +49,7 @@ class Format(Serializer):
         return as_record([self.loads(field) for field in text.split("\t")])
 
     def dumps_pairs(self, pairs: list[tuple[Any, Any]]) -> str | None:
-        """The lines for keys and values, or None if they must be encoded one by one."""
+        """The lines for pairs of scalars or flat tuples, or None if they must go one by one."""
         return None
 
     def join_numbers(self, lists: Iterable[list[Any]]) -> Iterable[str]:
@@ -66,11 +66,16 @@ class Format(Serializer):
         return [[loads(field) for field in text.split("\t")] for text in texts]
 
     def to_bytes(self, lines: list[str]) -> bytes:
+        return "\n".join([*lines, ""]).encode("utf-8", self.surrogates)
+
+    def _writable(self, text: str) -> str:
+        """Refuse now what `to_bytes` would, when it is no longer known whose text it was."""
         try:
-            return "\n".join([*lines, ""]).encode("utf-8", self.surrogates)
+            text.encode("utf-8", self.surrogates)
         except UnicodeEncodeError as error:
-            near = error.object[max(0, error.start - 40) : error.end + 40]
+            near = text[max(0, error.start - 40) : error.start + 40]
             raise RecordError(f"a lone surrogate cannot be written as UTF-8: {near!r}") from None
+        return text
 
 
 class RawFormat(Format):
@@ -90,7 +95,7 @@ class RawFormat(Format):
                 f"a raw field between map and reduce cannot hold a tab: {brief(text)}. "
                 'Use serialization={"inter": "json"}.'
             )
-        return text
+        return text if text.isascii() else self._writable(text)
 
     def loads(self, text: str) -> Any:
         return text
@@ -112,7 +117,7 @@ class CustomFormat(Format):
                 f"{type(self._serializer).__name__}.dumps must return a str with no tab, "
                 f"CR or LF, but returned {brief(text)}"
             )
-        return str.__str__(text)
+        return self._writable(str.__str__(text))
 
     def loads(self, text: str) -> Any:
         return _call(self._serializer.loads, text)
@@ -130,7 +135,12 @@ def as_record(fields: Sequence[Any]) -> Any:
 
 
 def is_flat_tuple(value: Any) -> bool:
-    return type(value) is tuple and SCALARS.issuperset(map(type, value))
+    if type(value) is not tuple:
+        return False
+    for item in value:  # noqa: SIM110, as this takes half the time of all()
+        if type(item) not in SCALARS:
+            return False
+    return True
 
 
 def from_numpy(value: Any) -> Any:

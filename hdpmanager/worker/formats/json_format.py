@@ -71,12 +71,9 @@ class JsonFormat(Format):
         # One array holds all, with a marker wherever a tab or a line end will be.
         items: list[Any] = [None, _TAB, None, _END] * len(pairs)
         items[::4], items[2::4] = zip(*pairs)
-        try:
-            text = "".join(encode(items, 0))
-        except (TypeError, RecursionError):
-            return None
-        if text.count(_MARK) != 2 * len(pairs) or '{"' in text:
-            return None  # the data has the marker too, or a dict that may need sorting
+        text = "".join(encode(items, 0))
+        if text.count(_MARK) != 2 * len(pairs):
+            return None  # the data has the marker too
         return (
             text[1 : -len(f',"{_END}"]')].replace(f',"{_TAB}",', "\t").replace(f',"{_END}",', "\n")
         )
