@@ -205,6 +205,7 @@ def test_random_kills(local, capsys):
 
     with start(1) as driver:
         began = time.monotonic()
+        assert int(driver.stdout.read()) == len(lines)
     duration, earlier, kills = time.monotonic() - began, weight_of_output(), Counter()
     rounds = int(os.environ.get("HDP_FAULT_ROUNDS", "6"))
     while sum(kills.values()) < rounds:
