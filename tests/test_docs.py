@@ -85,9 +85,10 @@ def test_every_public_name_and_page_has_its_place():
         assert page.name == "index.md" or (f"(docs/{page.name})" in readme and page.name in index)
 
 
-def test_ci_runs_the_readmes_test_command():
-    command = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1]
-    assert (ROOT / ".ci/run").read_text().endswith(command)
+def test_ci_runs_the_readmes_commands_in_order():
+    commands = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)
+    assert len(commands) == 2
+    assert (ROOT / ".ci/run").read_text().endswith("".join(commands))
 
 
 def test_the_lowest_versions_are_those_that_are_declared():

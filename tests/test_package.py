@@ -49,11 +49,16 @@ TYPED_JOB = """
 
 @pytest.fixture
 def clone(tmp_path):
-    """The project's files, in a repository of their own."""
-    ignored = shutil.ignore_patterns(
-        ".[!c]*", ".coverage*", "build", "dist", "*.so", "*.egg-info", "__pycache__"
-    )
-    folder = shutil.copytree(ROOT, tmp_path / "clone", ignore=ignored)
+    """The project's files, in a repository of their own. A user's stray files are left out."""
+    if (ROOT / ".git").exists():
+        names = run("git", "-C", ROOT, "ls-files", "-z").stdout.split("\0")
+    else:  # an unpacked sdist lists its own
+        names = (ROOT / "hdpmanager.egg-info/SOURCES.txt").read_text("utf-8").splitlines()
+    folder = tmp_path / "clone"
+    for name in names:
+        if (ROOT / name).is_file() and ".egg-info" not in name:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for words in ["init"], ["add", "."], ["commit", "-m", "Test"]:
         run(*git, *words)
