@@ -38,7 +38,7 @@ setup(
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     packages=find_packages(include=["hdpmanager", "hdpmanager.*"]),
-    package_data={"hdpmanager": ["py.typed"]},
+    package_data={"hdpmanager": ["py.typed", "egg/start.sh"]},
     include_package_data=False,
     ext_modules=[CORE] if HAS_STABLE_ABI else [],
     options={"bdist_wheel": {"py_limited_api": "cp310"}} if HAS_STABLE_ABI else {},

@@ -12,6 +12,8 @@ from itertools import takewhile
 
 from hdpmanager.errors import InvalidJobError
 
+#: Amazon's EMR marks a folder by an empty object with this ending beside it.
+FOLDER_SUFFIX = "_$folder$"
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|.", re.DOTALL)
 _ORIGIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/]*|file:(?=/)")
 
@@ -34,7 +36,7 @@ def tokens(pattern: str) -> list[str]:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(("_", "."))
+    return name.startswith(("_", ".")) or name.endswith(FOLDER_SUFFIX)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, OutputExistsError
+from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.files import HadoopFs
 from hdpmanager.fs.listing import note_no_parts, without_named
-from hdpmanager.fs.paths import LOCAL, PathLike, Paths, child
+from hdpmanager.fs.matching import unambiguous, walk
+from hdpmanager.fs.paths import LOCAL, PathLike, Paths, base_name, child
 from hdpmanager.records.formats import FormatLike, make_format
 from hdpmanager.records.formats.base import Reading, RecordFormat, names_or_none
-from hdpmanager.records.parts import SKIPPED_FOLDER
+from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, SKIPPED_FOLDER
 from hdpmanager.running.chain import Node
 
 if TYPE_CHECKING:
     import pandas
+
+
+logger = logging.getLogger("hdpmanager")
 
 
 class JobOutput:
@@ -61,7 +68,7 @@ class JobOutput:
         plan, store = self._plan, self._fs._store
         place = plan.output_path, self._name
         try:
-            pattern = without_named(store, plan.output_pattern(self._name), *place)
+            pattern = without_named(store, plan.output_pattern(self._name), plan.output_path)
             yield from self._fs._cat(pattern, form, reading, partial(note_no_parts, store, *place))
         except HadoopFileNotFoundError:
             advice = "Run the job first."
@@ -104,13 +111,46 @@ class JobOutput:
         )
 
     def _refuse_own_files(self, target: str) -> None:
-        if self._fs._paths.origin != LOCAL or not os.path.exists(target):
-            return
-        for source in (each for node in self._node.graph() for each in node.plan.settings.sources):
-            if globs.depth_below(source.pattern, target, visible_only=True) is not None:
+        if os.path.exists(target):
+            for path in self._local_inputs():
+                if os.path.exists(path) and os.path.samefile(path, target):
+                    as_what = "" if path == target else f", as {path}"
+                    raise OutputExistsError(
+                        f"{target} is an input of the job{as_what}. Save under another name."
+                    )
+        real = os.path.realpath(target)
+        for plan in (node.plan for node in self._node.graph()):
+            output = self._on_disk(plan.output_path)
+            if not (output and globs.is_within(real, os.path.realpath(output))):
+                continue
+            if re.fullmatch(f"part-.*|{LISTING_NAME}|{JOB_FILE}", base_name(real)):
                 raise OutputExistsError(
-                    f"{target} is an input of the job. Save under another name."
+                    f"{target} would be taken for a file of the job's output. Save it elsewhere."
                 )
+            logger.warning(
+                "%s lies in the output folder of %s. A later run will refuse to replace that "
+                "folder, and a job that reads it by its path gets this file too.",
+                *(target, plan.name),
+            )
+
+    def _local_inputs(self) -> Iterator[str]:
+        """Yield each file on this machine that the job or one before it reads."""
+        plans = [node.plan for node in self._node.graph()]
+        for source in (each for plan in plans for each in plan.settings.sources):
+            if pattern := self._fs._uploads.get(source.pattern) or self._on_disk(source.pattern):
+                pattern = unambiguous(DiskStore(), pattern)
+                for file in walk(DiskStore(), [pattern], visible_only=True):
+                    if globs.depth_below(pattern, file.path, visible_only=True) is not None:
+                        yield file.path
+        shipped = [
+            path for plan in plans for path in (*plan.files.values(), *plan.archives.values())
+        ]
+        for file in DiskStore().walk([globs.escape(str(path)) for path in shipped]):
+            yield file.path
+
+    def _on_disk(self, path: str) -> str | None:
+        origin, bare = globs.split_origin(self._fs._paths.qualified(path))
+        return bare if origin == LOCAL else None
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> pandas.DataFrame:
         """Return it as a DataFrame. `columns` is as for `save`."""

@@ -153,7 +153,9 @@ class HadoopManager:
         from hdpmanager.fs.uploading import upload
 
         self._chains.check_open()
-        return upload(path, self._store, self._paths, self._scratch)
+        local, uploaded = upload(path, self._store, self._paths, self._scratch)
+        self.fs._uploads[uploaded] = local
+        return uploaded
 
     def close(self) -> None:
         """Wait for running jobs, then remove the temporary files and outputs.

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from hdpmanager import globs
 from hdpmanager.options.job import JobOptions
+from hdpmanager.options.properties import has_own_writer
 from hdpmanager.worker.protocol.settings import Settings
 from hdpmanager.worker.usercode.code import Code
 
@@ -28,20 +29,23 @@ class JobPlan:
     #: Local files and archives, by the name that they have in a task's working directory.
     files: Mapping[str, Path]
     archives: Mapping[str, Path]
-    #: For a preview: the object or the import path that each piece of code was given as.
+    #: For a preview: the object or the import path that each importable piece of code was given as.
     originals: Mapping[Code, Any]
+    #: For a preview: the classes that travel by value.
+    copied_classes: tuple[type, ...]
     #: That of `root_package`.
     root_folder: str | None
-    #: The same, even in another process, for an equal `conf` and equal arguments of the script.
-    conf_digest: str = ""
+    #: For `resume`: the digest of `conf` and of the script's arguments that tasks get, and then the
+    #: one with all of its arguments, which an earlier release may have stored.
+    conf_digests: tuple[str, ...] = ()
     #: Whether its tasks seem to call `write_to`.
     writes_named: bool = False
 
     def output_pattern(self, name: str = "") -> str:
-        """The glob for a named output, or for all in the output's folder."""
-        if name:
-            return globs.escape(f"{self.output_path}/{name}") + "/part-*"
-        return globs.escape(self.output_path) + "/*"
+        """Return the glob for the parts of a named output, or of the main one."""
+        folder = f"{self.output_path}/{name}" if name else self.output_path
+        names_own_files = not name and has_own_writer(self.settings.streaming)
+        return globs.escape(folder) + ("/*" if names_own_files else "/part-*")
 
     @property
     def options(self) -> JobOptions:

@@ -162,5 +162,26 @@ def s3(make_site, s3_server):
 
 
 @pytest.fixture
+def with_real_folders(make_site, tmp_path, monkeypatch):
+    """Makes a site like `s3` on the stand-in for "abfs" or "gs". Only the driver can reach it."""
+    pytest.importorskip("fsspec")
+    from fsspec.registry import _registry
+
+    from tests import real_folders
+
+    def make(scheme):
+        drivers = {"abfs": ("adlfs", real_folders.Azure), "gs": ("gcsfs", real_folders.Gcs)}
+        module, driver = drivers[scheme]
+        monkeypatch.setitem(sys.modules, module, real_folders)
+        monkeypatch.setitem(_registry, scheme, driver)
+        (tmp_path / "store/bucket").mkdir(parents=True)
+        site = make_site(storage_options={"root": tmp_path / "store"})
+        site.start_in(f"{scheme}://bucket/work")
+        return site
+
+    return make
+
+
+@pytest.fixture
 def without_native(monkeypatch):
     monkeypatch.setitem(sys.modules, "hdfs_native", None)

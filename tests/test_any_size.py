@@ -7,9 +7,10 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
-from hdpmanager import HadoopRunException, Mapper, RecordError, Reducer, TaskError
+from hdpmanager import Command, HadoopRunException, Mapper, RecordError, Reducer, TaskError
 from hdpmanager.testing import simulate
 from tests.jobs import RAW, Subtotal, Total
 from tests.support import ROOT, python, wait_until, write_files
@@ -30,6 +31,10 @@ REMEMBERING = {
     "conf": ("", "self.conf.append(1); n = len(self.conf)"),
     "an open file": ("file = open(__file__)", "n = len(file.read()) > 0"),
     "a late import": ("", "import helper; n = helper.n = helper.n + 1"),
+    "a file": ("", "print(file=open('a', 'a'), flush=True); n = os.path.getsize('a')"),
+    "a file from the import": ("os.mkdir('a')", "os.mkdir('a/b'); n = 1"),
+    "another folder": ("", "n = int(os.getcwd() != '/'); os.chdir('/')"),
+    "the environment": ("", "n = len(os.getenv('N', '1')); os.environ['N'] = '11'"),
     "a variable": ("path = os.getenv('map_input_file', '')", "n = path.endswith(self.input_path)"),
 }
 MODULE = """
@@ -52,6 +57,32 @@ def test_no_mapper_sees_what_an_earlier_one_left(local, where):
     )
     job.run()
     assert list(job.cat_output()) == [("n", 9)]
+
+
+class ThroughScratch(Mapper):
+    def map(self, line):
+        with open("scratch.txt", "a") as file:
+            print(line, file=file)
+
+    def teardown(self):
+        return iter(Path("scratch.txt").read_text().split())
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"mapper": ThroughScratch},
+        {"mapper": ThroughScratch, "serialization": {"input": "file"}},
+        {"mapper": Command(["sh", "-c", "cat >>scratch.txt; cat scratch.txt"])},
+    ],
+    ids=["lines", "files", "command"],
+)
+def test_each_split_has_a_working_directory_of_its_own(site, task):
+    write_files("files", {str(number): str(number) for number in range(9)})
+    site.fs.put("files", "in")
+    job = site.new_manager(workers=2).create_job(input_paths="in", **task)
+    job.run()
+    assert sorted(job.cat_output()) == list("012345678")
 
 
 def test_totals_on_a_class_that_travels_by_value(local):
@@ -176,13 +207,14 @@ def test_a_log_is_read_to_the_end_of_what_was_its_last_line(local, last, expecte
     assert list(job.cat_output()) == [1] * 999 + expected
 
 
-def peak_mb(local, arguments):
+def peak_mb(local, arguments, error=()):
     """Of the largest task."""
     program = f"""
 import resource
-from hdpmanager import HadoopManager
+from contextlib import suppress
+from hdpmanager import HadoopManager, TaskError
 from tests.jobs import *
-with HadoopManager(memory_mb=64) as manager:
+with suppress({error}), HadoopManager(memory_mb=64) as manager:
     manager.create_job(input_paths={local.base + "/in"!r}, {arguments}).run()
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
@@ -199,6 +231,22 @@ def test_a_long_line_is_held_twice_at_most(local):
 def test_long_keys_stay_near_memory_mb(local):
     local.write("in", b"".join(b"%d%s\n" % (number, b"a" * 2**20) for number in range(200)))
     assert peak_mb(local, "**WORD_COUNT") < 90
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_long_value_in_a_dictionary_of_parquet(local, is_nested):
+    column = pyarrow.DictionaryArray.from_arrays([0] * 10 + [1] * 5000, ["", "a" * 200_000])
+    column = pyarrow.ListArray.from_arrays(range(5011), column) if is_nested else column
+    table = pyarrow.table({"text": column})
+    pyarrow.parquet.write_table(table, "in", store_schema=False, write_statistics=False)
+    assert peak_mb(local, "mapper=FromConf, conf=[], serialization={'input': 'parquet'}") < 180
+
+
+@pytest.mark.parametrize("start", [b'a,b\n1,"', b'"a,b\n'])
+def test_a_quote_that_never_closes_is_held_once(local, start):
+    local.write("in", start + b'some text,""\n' * 5_000_000)
+    arguments = "mapper=FromConf, conf=[], serialization={'input': 'csv'}"
+    assert peak_mb(local, arguments, error="TaskError") < 130
 
 
 def test_a_few_keys_are_combined_before_the_buffer_is_full():

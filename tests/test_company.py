@@ -62,6 +62,28 @@ def test_a_traceback(site, is_uber):
     assert site.names() == ["in.txt"]
 
 
+def test_a_missing_interpreter(site):
+    flags = [*site.flags, "--python=python9", "-Dmapreduce.job.ubertask.enable=true"]
+    assert "interpreter python9 cannot be run" in cli("doctor", *flags, status=1).stdout
+
+
+@pytest.mark.thorough
+def test_an_interpreter_that_is_too_old(site, bare_python, tmp_path):
+    old = tmp_path / "python"
+    old.write_text(
+        f"#!{bare_python}\nimport runpy, sys\nsys.version_info = (3, 8)\n"
+        "runpy.run_path(sys.argv[1], run_name='__main__')"
+    )
+    old.chmod(0o755)
+    properties = {**ONCE, "mapreduce.job.ubertask.enable": True}
+    job = site.new_manager(python=old).create_job(
+        input_paths=site.write("in", "1"), properties=properties
+    )
+    with pytest.raises(TaskError, match=r"need Python 3\.9"):
+        job.run()
+    assert site.names() == ["in"]
+
+
 @pytest.mark.thorough
 def test_a_task_that_can_leave_no_report(site):
     class Dies(Mapper):

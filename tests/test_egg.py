@@ -256,3 +256,25 @@ def test_importing_public_names_stays_cheap():
         ).stdout.split()
     )
     assert not loaded & {"logging", "subprocess", "dataclasses", "setuptools", "packaging", "tqdm"}
+
+
+CELL = """
+import functools, hdpmanager
+@functools.lru_cache(maxsize=None)
+def fibonacci(n): return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+class Named:
+    def __reduce__(self): return "NAMED"
+NAMED = Named()
+with hdpmanager.HadoopManager() as manager:
+    for mapper in fibonacci, lambda n: fibonacci(n) + 1, lambda n: repr(NAMED):
+        job = manager.create_job(input_paths="in", mapper=mapper)
+        job.run()
+        print(*job.cat_output())
+"""
+
+
+def test_a_notebooks_helpers_that_pickle_knows_only_by_name(local):
+    local.write("in", "80")
+    done = python("-c", CELL, status=1)
+    assert done.stdout.split() == ["23416728348467685", "23416728348467686"]
+    assert "Move that object into a module" in done.stderr

@@ -110,3 +110,37 @@ def test_the_scripts_arguments_stay_behind(local):
 def test_two_stars_cannot_be_exported(local):
     with pytest.raises(InvalidJobError, match=r"\*\* in"):
         local.job(input_paths="a/**/b").export("e")
+
+
+SCRIPT = """
+    import argparse, hdpmanager
+    {}
+    def plain(line): return line
+    if __name__ == "__main__":
+        argparse.ArgumentParser().parse_known_args()
+        with hdpmanager.HadoopManager() as manager:
+            manager.create_job(input_paths="in", output_path="out", mapper={}).export("export")
+"""
+
+
+@pytest.mark.parametrize(
+    ("top", "mapper", "is_needed"),
+    [
+        ("", "plain", False),
+        ("", "lambda line: line", False),
+        ("import tools.quiet", "plain", False),
+        ("import other", "plain", True),
+        ("from tools import relay", "plain", True),
+        ("", "'other.plain'", True),
+        ("import importlib; importlib.import_module('oth' + 'er')", "plain", True),
+        ("def late(line):\n        import other; return line", "lambda line: late(line)", True),
+    ],
+)
+def test_arguments_travel_only_for_code_that_the_job_can_load(local, top, mapper, is_needed):
+    reads = "import sys; ARGUMENTS = sys.argv[1:]\ndef plain(line): return line"
+    tools = {"__init__": "", "quiet": "", "relay": "from . import loud", "loud": reads}
+    write_files(".", {f"tools/{name}.py": code for name, code in tools.items()})
+    write_files(".", {"go.py": SCRIPT.format(top, mapper), "other.py": reads})
+    python("go.py", "--password=hunter2")
+    files = [path for path in Path("export").rglob("*") if path.is_file()]
+    assert any(b"hunter2" in path.read_bytes() for path in files) == is_needed

@@ -1,4 +1,4 @@
-"""One contract for the disk, S3, `hadoop fs` and hdfs-native."""
+"""One contract for the disk, S3, object stores with real folders, `hadoop fs` and hdfs-native."""
 
 import datetime
 import gzip
@@ -16,19 +16,21 @@ from hdpmanager import (
     InvalidJobError,
     OutputExistsError,
 )
-from tests.jobs import WORD_COUNT
-from tests.support import run, write_files
+from tests.jobs import WORD_COUNT, ByShop
+from tests.support import run, warnings_of, write_files
 
 HDFS_STORES = [pytest.param(name, marks=pytest.mark.hadoop) for name in ("hadoop fs", "native")]
 NAMES = ["two  words ", 'it\'s "quoted"', "a,b", "50%20", "#1", "日本語", "-rf", "$(x) +"]
 
 
-@pytest.fixture(params=["disk", "s3", *HDFS_STORES])
+@pytest.fixture(params=["disk", "s3", "abfs", "gs", *HDFS_STORES])
 def place(request, make_site):
     if request.param == "disk":
         return make_site()
     if request.param == "s3":
         return request.getfixturevalue("s3")
+    if request.param in ("abfs", "gs"):
+        return request.getfixturevalue("with_real_folders")(request.param)
     if request.param == "hadoop fs":
         request.getfixturevalue("without_native")
     return make_site(request.getfixturevalue("cluster"), hadoop_job_tracker="local")
@@ -59,7 +61,7 @@ def test_ls_and_exists(place):
     assert hidden.path == f"{place.base}/d/_hidden"
     assert (file.replicas, file.size, file.is_dir) == (1, 5, False)
     assert (folder.replicas, folder.is_dir) == (0, True)
-    if not place.base.startswith("s3:"):  # objects have no owner or mode
+    if "://" not in place.base:  # objects have no owner or mode
         assert (file.permissions, folder.permissions) == ("-rw-r--r--", "drwxr-xr-x")
         assert file.user.isalnum()
         assert file.group.isalnum()
@@ -211,3 +213,59 @@ def test_the_local_engine_reads_and_writes_hdfs(cluster, make_site):
     job.run()
     assert sorted(job.cat_output()) == [("a", 1000), ("b", 2000)]
     assert site.names() == ["in.txt", "out"]
+
+
+@pytest.mark.parametrize("scheme", ["abfs", "gs"])
+def test_an_output_is_replaced_where_folders_are_real(with_real_folders, scheme, tmp_path):
+    site = with_real_folders(scheme)
+    for shop in "a", "b":
+        write_files(".", {"in": f'{{"shop": "{shop}", "sold": 1}}'})
+        arguments = {"input_paths": os.path.abspath("in"), "output_path": "out", "overwrite": True}
+        job = site.job(**arguments, mapper=ByShop)
+        job.run()
+        assert site.names("out") == ["_SUCCESS", "_outputs.json", "part-00000", f"shop={shop}"]
+        (tmp_path / "store/bucket/work/out/_PUBLISHING").mkdir()  # as release 0.2.0 left it
+        assert list(job.cat_output(f"shop={shop}")) == [1]
+    assert site.names() == ["out"]
+
+
+@pytest.mark.parametrize("place", ["disk", *HDFS_STORES], indirect=True)
+@pytest.mark.thorough_except("native")
+def test_what_is_replaced_stays_private(place):
+    mask = os.umask(0o077)
+    private = place.new_manager(properties={"fs.permissions.umask-mode": "077"})
+    arguments = {"input_paths": place.write("in", "1"), "output_path": "d/out", "overwrite": True}
+    try:
+        private.create_job(**arguments).run()
+        private.fs.put(place.local_folder / "upload", "d/file")
+    finally:
+        os.umask(mask)
+    place.job(**arguments).run()
+    place.write("d/file", "2")
+    assert [file.permissions for file in place.fs.ls("d")] == ["-rw-------", "drwx------"]
+
+
+@pytest.mark.thorough_except("native")
+def test_a_table_with_a_log_is_refused_by_name(place, caplog):
+    def read(path):
+        return list(place.fs.cat(path))
+
+    add, remove = '{"add": {"path": "remove"}}\n', '{"remove": {"path": "a"}}\n'
+    upload(place, "t", {"day=1/a.parquet": "1", "_delta_log/0.json": add, "notes.txt": "2"})
+    assert read("t/day=1") == ["1"]
+    [warning] = warnings_of(caplog)
+    assert "Delta Lake" in warning
+    for name, text in (
+        ("_delta_log/1.json", remove),
+        ("_delta_log/_last_checkpoint", ""),
+        (".hoodie/a", ""),
+    ):
+        place.write(f"t/{name}", text)
+        for path in "t", "t/*/*.parquet", "t/day=1", "**/a.parquet":
+            with pytest.raises(InvalidJobError, match="Hudi" if "hoodie" in name else "Delta Lake"):
+                read(path)
+        place.fs.rm(f"t/{name}")
+    place.write("t/_delta_log/1.json", remove)
+    assert read("t/day=1/a.parquet") + read("t/*.txt") == ["1", "2"]
+    with pytest.raises(InvalidJobError, match="Delta Lake"):
+        place.job(input_paths="t/day=1").run()

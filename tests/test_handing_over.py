@@ -1,15 +1,18 @@
 """`save` and `to_pandas`."""
 
+import os
 import re
-from pathlib import Path
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import Path, PurePosixPath
 
 import pandas
 import pyarrow
 import pytest
 
-from hdpmanager import Csv, InvalidJobError, OutputExistsError, Parquet, RecordError
+from hdpmanager import Csv, InvalidJobError, OutputExistsError, Parquet, RecordError, Serializer
 from tests.jobs import FromConf
-from tests.support import cli, warnings_of
+from tests.support import cli, python, warnings_of, write_files
 
 
 @pytest.fixture
@@ -125,3 +128,99 @@ def test_large_numbers_stay_exact_in_a_data_frame(local):
     job = local.job(f"{2**60 + 1}\t1\nnull\t2.5")
     job.run()
     assert job.to_pandas(["id", "n"]).to_dict("list") == {"id": [2**60 + 1, None], "n": [1, 2.5]}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"input_paths": "latest.csv"},
+        {"input_paths": "linked/s*.csv"},
+        {"input_paths": "hard.csv"},
+        {"input_paths": "other.csv", "side_inputs": {"sales": "latest.csv"}},
+        {"input_paths": "other.csv", "files": ["latest.csv"]},
+        {"input_paths": "other.csv", "files": ["data"]},
+    ],
+    ids=repr,
+)
+def test_no_file_that_a_job_reads_is_replaced_under_another_name(local, arguments):
+    write_files(".", {"data/sales.csv": "a\n1\n", "other.csv": "a\n2\n"})
+    os.symlink("data/sales.csv", "latest.csv")
+    os.symlink("data", "linked")
+    os.link("data/sales.csv", "hard.csv")
+    job = local.job(input_jobs=local.job(**arguments, serialization={"input": "csv"}))
+    job.run()
+    for name in "data/sales.csv", "latest.csv", "linked/sales.csv":
+        with pytest.raises(OutputExistsError, match="is an input"):
+            job.save(name)
+    assert Path("data/sales.csv").read_text() == "a\n1\n"
+
+
+def test_an_uploaded_file_is_not_replaced(site):
+    write_files(".", {"sales.csv": "a\n1\n"})
+    job = site.job(input_paths=site.manager.upload("sales.csv"), serialization={"input": "csv"})
+    with pytest.raises(OutputExistsError, match="is an input"):
+        job.save("sales.csv")
+
+
+def test_the_mode_stays_and_a_links_target_is_written(made):
+    write_files(".", {"private.csv": "old"})
+    os.chmod("private.csv", 0o600)
+    os.symlink("private.csv", "link.csv")
+    modes_meanwhile = []
+
+    class Looks(Serializer):
+        def dumps(self, value):
+            modes_meanwhile.extend(path.stat().st_mode & 0o777 for path in Path().glob(".hdp*"))
+            return str(value)
+
+    made("new").save("link.csv", serializer=Looks)
+    assert (Path("private.csv").read_text(), os.readlink("link.csv")) == ("new\n", "private.csv")
+    assert [*modes_meanwhile, os.stat("private.csv").st_mode & 0o777] == [0o600, 0o600]
+
+
+def test_a_file_saved_in_the_output_folder_is_no_part_of_the_output(made, local, caplog):
+    job = made(1, 2, output_path="out", overwrite=True)
+    job.save("out/all.jsonl")
+    [warning] = warnings_of(caplog)
+    assert "A later run will refuse" in warning
+    assert list(job.cat_output()) == local.output(input_jobs=job) == [1, 2]
+    with pytest.raises(OutputExistsError, match=r"all\.jsonl"):
+        job.run()
+    with pytest.raises(OutputExistsError, match="a file of the job's output"):
+        job.save("out/part-all.jsonl")
+
+
+@pytest.mark.parametrize("is_replacing", [False, True])
+def test_the_next_save_removes_what_a_killed_one_left(made, is_replacing):
+    code = """
+        import os, hdpmanager
+        class Dies(hdpmanager.Serializer):
+            def dumps(self, value): os._exit(9)
+        with hdpmanager.HadoopManager(tmp_dir="..") as manager:
+            job = manager.create_job(input_paths="in.txt")
+            job.run()
+            job.save("saved/a.csv", serializer=Dies)
+    """
+    job = made(1)
+    write_files(".", {"dies.py": code, **({"saved/a.csv": "old"} if is_replacing else {})})
+    python("dies.py", status=9)
+    assert len(os.listdir("saved")) == 1 + is_replacing
+    job.save("saved/a.csv")
+    assert os.listdir("saved") == ["a.csv"]
+
+
+def test_formulas_that_are_no_str_or_are_a_columns_name(made):
+    values = [PurePosixPath("=A1"), timedelta(-1), Decimal(-1), -2.5]
+    job = made(*({"=x": value} for value in values), serialization={"output": "pickle"})
+    for form in None, Csv(columns=["=x"]):
+        job.save("a.csv", serializer=form)
+        expected = ["'=x", "'=A1", '"\'-1 day, 0:00:00"', "-1", "-2.5"]
+        assert Path("a.csv").read_text().splitlines() == expected
+
+
+@pytest.mark.parametrize("records", [[("a", 1), "xy"], ["xy", ("a", 1)], [("a", 1), 7]])
+def test_a_data_frame_refuses_what_save_does(made, records):
+    job = made(*records)
+    for hand_over in job.to_pandas, lambda: job.save("a.csv"):
+        with pytest.raises(RecordError, match="another shape"):
+            hand_over()

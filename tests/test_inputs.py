@@ -296,3 +296,15 @@ def test_local_files_are_uploaded(site):
 def test_a_deep_glob_uploads_each_file_once(site):
     write_files(site.local_folder, {"up/a": "1", "up/sub/b": "2"})
     assert sorted(site.fs.cat(site.manager.upload(f"{site.local_folder}/up/**"))) == ["1", "2"]
+
+
+class NamesItsFile(Mapper):
+    def teardown(self):
+        yield os.path.basename(self.input_path)
+
+
+def test_emrs_folder_markers_are_no_input(site, caplog):
+    site.write("t/day=1/a", "1")
+    site.write("t/day=1_$folder$", "")
+    assert site.output(input_paths="t", mapper=NamesItsFile) == [1, "a"]
+    assert not warnings_of(caplog)

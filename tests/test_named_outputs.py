@@ -192,12 +192,13 @@ def test_skipped_records_are_all_kept_whole(site):
     assert sum("not valid JSON" in each["error"] for each in skipped) == 24
 
 
-def test_without_named_outputs_the_main_one_is_the_whole_folder(local):
-    """As when Hadoop's own output formats have written below it."""
-    first = local.job("1", output_path="out")
+@pytest.mark.thorough
+def test_with_an_output_format_of_hadoops_the_output_is_the_whole_folder(hadoop):
+    words = ["-outputformat", "org.apache.hadoop.mapred.lib.MultipleTextOutputFormat"]
+    first = hadoop.job("1", output_path="out", streaming_args=words)
     first.run()
-    os.renames("out/part-00000", "out/key/file")
-    assert list(first.cat_output()) == local.output(input_jobs=[first]) == [1]
+    hadoop.fs.mv("out/part-00000", "out/key/file")
+    assert list(first.cat_output()) == hadoop.output(input_jobs=[first]) == [1]
 
 
 @pytest.mark.parametrize("name", ["part-0.parquet", "part-00000.csv"])

@@ -21,7 +21,7 @@ from hdpmanager import (
 )
 from tests.jobs import WORD_COUNT, ById, Rows
 from tests.s3_server import KEY, SECRET
-from tests.support import cli, wait_until, write_files
+from tests.support import cli, python, wait_until, write_files
 
 
 def key_of(site, name):
@@ -296,3 +296,28 @@ def test_resume_clears_a_marker_that_is_left(s3, s3_server):
         list(job.cat_output("never written"))
     assert not job.run().resumed
     assert list(job.cat_output()) == [1]
+
+
+def test_a_table_is_found_below_a_folder_that_may_not_be_listed(s3, s3_server):
+    s3.write("t/day=1/a.parquet", "1")
+    s3_server.hook = lambda method, path, _: "/t/" not in path and "_delta_log" in path and 403
+    assert s3.output(input_paths="t/day=1") == [1]
+    s3.write("t/_delta_log/_last_checkpoint", "")
+    with pytest.raises(InvalidJobError, match="Delta Lake"):
+        s3.output(input_paths="t/day=1")
+
+
+def test_large_parts_are_uploaded_in_little_memory(s3, s3_server):
+    for number in range(4):
+        Path("parts").mkdir(exist_ok=True)
+        Path(f"parts/{number}").write_bytes(b"a" * 40 * 2**20)
+    program = f"""
+import tracemalloc, hdpmanager
+fs = hdpmanager.HadoopManager(storage_options={s3_server.options}).fs
+fs.exists({s3.base!r})
+tracemalloc.start()
+fs.put("parts", "{s3.base}/parts")
+print(tracemalloc.get_traced_memory()[1] // 2**20)
+"""
+    assert int(python("-c", program).stdout) < 64
+    assert [file.size for file in s3.fs.ls("parts")] == [40 * 2**20] * 4

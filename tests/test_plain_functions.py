@@ -69,3 +69,38 @@ def test_sum_on_the_command_line(local):
     assert cli("task", "reduce", "sum", input='"a"\t1\n"a"\t2\n').stdout == '"a"\t3\n'
     cli("script", "-r", "sum", "job.py", "in", "out")
     assert list(local.fs.cat("out")) == ["a a\t2"]
+
+
+def keep(number, low=None, high=None):
+    return number
+
+
+def emit_total(key, values, out=None):
+    out.emit(key, len(list(values)))
+
+
+def test_default_arguments_leave_a_function_plain(local):
+    assert local.output("1\n2", mapper=keep) == [1, 2]
+    top = {"reducer": lambda key, values, n=2: (key, sorted(values)[-n:])}
+    assert local.output("1\n2\n3", mapper=lambda n, a=0, b=0: ("k", n), **top) == [("k", [2, 3])]
+    assert simulate([("k", 1), ("k", 2), ("k", 3)], **top).output == [("k", [2, 3])]
+
+
+def test_a_reducer_that_fits_both_styles_follows_the_mapper():
+    def either(key, values, out=None):
+        return out.emit(key, sum(values)) if out else (key, sum(values))
+
+    both = {"combiner": either, "reducer": either}
+    assert simulate(["a a"], lambda offset, text, out: out.emit("a", 2), **both).output == [
+        ("a", "2")
+    ]
+    assert simulate(["a a"], lambda text: ("a", 2), **both).output == [("a", 2)]
+
+
+def test_a_writer_with_a_default_is_still_a_writer():
+    def mapper(offset, text=None, writer=None):
+        writer.emit(text, 1)
+
+    assert simulate(["a", "a"], mapper, reducer=emit_total).output == [("a", "2")]
+    assert simulate(["a"], reducer=emit_total).output == [("0", "1")]
+    assert simulate(["a"], reducer=lambda k, vs, out=None: out.emit(k, 1)).output == [("0", "1")]

@@ -140,3 +140,17 @@ def test_an_error_on_the_command_line_shows_only_the_users_frames(local):
     write_files(".", {"job.py": "def f(key, values):\n    return 1 / 0", "in": '"k"\t1'})
     said = cli("run", "--reducer", "job.py:f", "in", "--preview", 5, status=1).stderr
     assert (said.count('File "'), "at the key 'k'" in said) == (1, True)
+
+
+def test_it_runs_what_run_would(local):
+    jobs, classes = [], []
+    for factor in 1, 2:
+
+        class Multiplies(Mapper):
+            def map(self, number):
+                return number * factor  # noqa: B023
+
+        classes.append(Multiplies)
+        jobs += [local.job("5", mapper=each) for each in (Multiplies, lambda n: n * factor)]  # noqa: B023
+    assert [job.preview().output for job in jobs] == [[5], [5], [10], [10]]
+    assert classes[0]().map(5) == 10

@@ -1,7 +1,10 @@
 """A job runs again whenever its earlier output would be wrong."""
 
+from functools import partial
+
 import pytest
 
+from hdpmanager import Mapper
 from tests.jobs import FromConf
 from tests.support import python, write_files
 
@@ -68,3 +71,51 @@ def test_a_finished_input_job_is_kept_even_without_its_input(local, first_option
     local.fs.rm("in.txt")
     assert last.run().resumed
     assert "its output is kept" in caplog.text
+
+
+def times(record, factor):
+    return record * factor
+
+
+class Times:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, record):
+        return record * self.factor
+
+
+def class_for(factor):
+    class Multiplies(Mapper):
+        def map(self, record):
+            return record * factor
+
+    return Multiplies
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: partial(times, factor=n),
+        Times,
+        lambda n: Times(n).__call__,
+        lambda n: lambda record: record * n,
+        lambda n: lambda record, factor=n: record * factor,
+        class_for,
+    ],
+    ids=["partial", "instance", "method", "closure", "default", "class"],
+)
+def test_code_version_does_not_stand_for_arguments(local, make):
+    arguments = {"input_paths": local.write("in", "5"), "output_path": "out", "resume": True}
+    runs = []
+    for factor in 1, 2, 2:
+        job = local.job(**arguments, mapper=make(factor), code_version="1")
+        runs.append((job.run().resumed, *job.cat_output()))
+    assert runs == [(False, 5), (False, 10), (True, 10)]
+
+
+def test_code_version_stands_for_the_code_that_has_the_arguments(local):
+    arguments = {"input_paths": local.write("in", "5"), "output_path": "out", "resume": True}
+    mappers = [lambda record, n=2: record * n, lambda record, n=2: n * record]
+    results = [local.job(**arguments, mapper=each, code_version="1").run() for each in mappers]
+    assert [each.resumed for each in results] == [False, True]

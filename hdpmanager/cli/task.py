@@ -14,7 +14,7 @@ from hdpmanager.options.job import JobOptions
 from hdpmanager.options.properties import reducers_by_property
 from hdpmanager.planning.settings import plan_in_process
 from hdpmanager.records.splits import Split
-from hdpmanager.running.failures import task_error
+from hdpmanager.running.failures import place, task_error
 from hdpmanager.worker.kinds.one_task import make_context, run_alone
 
 _ROLES = {"map": "mapper", "combine": "combiner", "reduce": "reducer"}
@@ -46,7 +46,7 @@ def run(options: dict[str, Any]) -> None:
             raise
         except (Exception, SystemExit) as error:
             raise task_error(context.failure(error), DiskStore()) from None
-    for text in context.tally.warnings():
+    for text in context.tally.warning_texts(lambda warning: place(warning, DiskStore())):
         logging.getLogger("hdpmanager").warning("%s", text)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 NO_SPEEDUPS = "HDPMANAGER_NO_SPEEDUPS"
 
-__all__ = ["Groups", "Lines", "by_key", "loads", "partition", "plain_dumps", "sort_lines"]
+__all__ = ["Gate", "Groups", "Lines", "by_key", "loads", "partition", "plain_dumps", "sort_lines"]
 
 USES_C = False
 # An egg carries the extension to any Python, but the stable ABI is only for these.
@@ -20,6 +20,7 @@ _has_stable_abi = sys.version_info >= (3, 10) and "t" not in sys.abiflags
 if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in ("", "0"):
     with suppress(ImportError):
         from hdpmanager.core._c import (
+            Gate,
             Groups,
             Lines,
             by_key,
@@ -33,4 +34,5 @@ if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in
 if not USES_C:
     from hdpmanager.core.python.blocks import by_key, partition, sort_lines
     from hdpmanager.core.python.collectors import Groups, Lines
+    from hdpmanager.core.python.gate import Gate
     from hdpmanager.core.python.json_text import loads, plain_dumps

@@ -3,14 +3,14 @@
 import sys
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 9):  # noqa: UP036
-        sys.stderr.write("hdpmanager's tasks need Python 3.9 or newer\n")
-        sys.exit(93)
     import gc
     import os
 
-    gc.disable()  # until the imports are done
     egg = os.path.dirname(os.path.realpath(__file__))
+    if sys.version_info < (3, 9):  # noqa: UP036
+        os.execl("/bin/sh", "sh", egg + "/hdpmanager/egg/start.sh", "--too-old")
+
+    gc.disable()  # until the imports are done
     sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
     if sys.argv[1:]:
         from hdpmanager.worker.start.streaming import main

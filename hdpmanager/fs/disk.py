@@ -74,6 +74,12 @@ class DiskStore(DirectStore):
                 else:
                     os.unlink(path)
 
+    def copy_access(self, model: File, path: str) -> None:
+        with suppress(OSError):  # only a member may give a file to a group
+            os.chown(path, -1, os.stat(model.path).st_gid)
+        with suppress(OSError):  # some disks have no permissions
+            shutil.copymode(model.path, path)
+
     def leads_back(self, folder: str) -> bool:
         return os.path.islink(folder) and any(map(Path(folder).samefile, Path(folder).parents))
 

@@ -19,6 +19,7 @@ from hdpmanager.fs.markers import refuse_half_published
 from hdpmanager.fs.matching import matches, unambiguous, walk
 from hdpmanager.fs.paths import LOCAL, PathLike, Paths, base_name, child
 from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.table_logs import refuse_logged_tables
 from hdpmanager.fs.targets import Target, exists_error, refuse_vital
 from hdpmanager.records.codecs import decompressed
 from hdpmanager.records.encodings import check_encoding
@@ -45,6 +46,8 @@ class HadoopFs:
     def __init__(self, hadoop_manager: _Manager) -> None:
         self._store: Store = hadoop_manager._store
         self._paths: Paths = hadoop_manager._paths
+        #: For each glob that `upload` has returned, the local one that it was given.
+        self._uploads: dict[str, str] = {}
 
     def cat(
         self,
@@ -93,6 +96,7 @@ class HadoopFs:
 
         files = [file for file in found if not file.is_dir and is_wanted(file.path)]
         refuse_half_published(self._store, found)
+        refuse_logged_tables(self._store, found, files, [pattern])
         warn_of_mixing(found, files)
         return _by_name(files)
 

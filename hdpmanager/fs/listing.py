@@ -35,11 +35,15 @@ def read_listing(store: Store, output_path: str) -> list[str]:
     return []
 
 
-def without_named(store: Store, pattern: str, output_path: str, name: str) -> str:
-    """A main output is all in its folder, or only the parts at the top if it has named outputs."""
-    if name or set(read_listing(store, output_path)) <= {SKIPPED_FOLDER}:
-        return pattern
-    return child(globs.escape(output_path), "part-*")
+def has_named_outputs(store: Store, output_path: str) -> bool:
+    return bool(set(read_listing(store, output_path)) - {SKIPPED_FOLDER})
+
+
+def without_named(store: Store, pattern: str, output_path: str) -> str:
+    """Narrow a glob for all in an output's folder to its parts, if it has named outputs too."""
+    if pattern.endswith("/*") and has_named_outputs(store, output_path):
+        return child(globs.escape(output_path), "part-*")
+    return pattern
 
 
 def note_no_parts(store: Store, output_path: str, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from hdpmanager.errors import HadoopRunException, HdpError
@@ -17,22 +17,19 @@ MARKER = "_PUBLISHING"
 def refuse_half_published(store: Store, found: Sequence[File]) -> None:
     """`found` is what a walk gave, hidden names included."""
     objects = [file for file in found if not store.has_rename(file.path)]
-    markers = [file for file in objects if base_name(file.path) == MARKER]
-    above: set[str] = set()
-    for file in objects:
-        folder = file.path
-        while (folder := parent(folder)) not in above:
-            above.add(folder)
-    if unseen := above.difference(file.path for file in objects if file.is_dir):
-        with suppress(HdpError):  # a user may be let into one folder alone
-            for folders in _deepest_first(unseen):
-                markers += store.glob([escape(child(folder, MARKER)) for folder in folders])
-    if markers:
-        raise HadoopRunException(
-            f"{parent(markers[0].path)} is not whole, as it holds {MARKER}: a job or an mv is at "
-            "work on it, or was stopped. Wait, or run that job again with overwrite=True. After "
-            f"an mv, move the other files one by one, and then remove {MARKER} from both folders."
-        )
+    for marker in find_beside_or_above(store, objects, [MARKER]):
+        if is_claimed(store, marker.path):
+            raise HadoopRunException(
+                f"{parent(marker.path)} is not whole, as it holds {MARKER}: a job or an mv is at "
+                "work on it, or was stopped. Wait, or run that job again with overwrite=True. "
+                f"After an mv, move the other files one by one, and then remove {MARKER} from both "
+                "folders."
+            )
+
+
+def is_claimed(store: Store, marker: str) -> bool:
+    """An empty marker means nothing. Where folders are real, one may outlive its last claim."""
+    return bool(store.glob([child(escape(marker), "*")]))
 
 
 def refuse_marked(store: Store, folder: str) -> None:
@@ -40,7 +37,27 @@ def refuse_marked(store: Store, folder: str) -> None:
         refuse_half_published(store, [marker])
 
 
-def _deepest_first(folders: set[str]) -> list[list[str]]:
-    """In two lots, as a call may start a JVM: the folders of the files, and those above."""
-    upper = folders.intersection(map(parent, folders))
-    return [lot for lot in (sorted(folders - upper), sorted(upper)) if lot]
+def find_beside_or_above(store: Store, found: Sequence[File], names: Collection[str]) -> list[File]:
+    """Return what has one of the names, among what a walk has `found` or in a folder above that."""
+    named = [file for file in found if base_name(file.path) in names]
+    above: set[str] = set()
+    for file in found:
+        folder = file.path
+        while (folder := parent(folder)) not in above:
+            above.add(folder)
+    unseen = sorted(above.difference(file.path for file in found if file.is_dir))
+    return named + _those_that_exist(
+        store, [child(each, name) for each in unseen for name in names]
+    )
+
+
+def _those_that_exist(store: Store, paths: list[str]) -> list[File]:
+    """Ask for all at once, since a call may start a JVM. A user may be denied some of them."""
+    with suppress(HdpError):
+        return store.glob(list(map(escape, paths)))
+    half = len(paths) // 2
+    return (
+        _those_that_exist(store, paths[:half]) + _those_that_exist(store, paths[half:])
+        if half
+        else []
+    )

@@ -18,7 +18,7 @@ from hdpmanager.errors import HadoopFileNotFoundError
 from hdpmanager.fs.native_calls import CannotServe, call
 from hdpmanager.fs.paths import base_name, parent
 from hdpmanager.fs.site_files import UMASK
-from hdpmanager.fs.store import DirectStore, File, Store
+from hdpmanager.fs.store import DirectStore, File, Store, mode_of
 from hdpmanager.globs import split_origin
 
 T = TypeVar("T")
@@ -98,6 +98,10 @@ class NativeStore(DirectStore):
             self.mkdir(parent(path))
         mode, bare = 0o700 if private else 0o777 & self._allowed, split_origin(path)[1]
         self._call(f"make the folder {path}", self._client.mkdirs, bare, mode, True)
+
+    def copy_access(self, model: File, path: str) -> None:
+        bare = split_origin(path)[1]
+        self._call(f"set the mode of {path}", self._client.set_permission, bare, mode_of(model))
 
     def rename(self, source: str, target: str) -> None:
         bare = (split_origin(source)[1], split_origin(target)[1])

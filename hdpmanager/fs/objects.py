@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -21,12 +22,16 @@ from hdpmanager.errors import (
 from hdpmanager.fs.paths import base_name, child
 from hdpmanager.fs.ranges import RangeReader
 from hdpmanager.fs.store import DirectStore, File
+from hdpmanager.records.lines import MB
 
 T = TypeVar("T")
 
 #: An empty folder exists only as this object in it. We never list it.
 _PLACEHOLDER = ".hdpmanager-folder"
-_REQUESTS_AT_ONCE = 16
+_REQUESTS_AT_ONCE, _LARGE_FILES_AT_ONCE = 16, 3
+_SMALL_FILE_BYTES = 2 * MB
+#: S3's limits for an upload in blocks.
+_LEAST_BLOCK_MB, _MOST_BLOCKS = 5, 10_000
 _SAME_SCHEMES = {"s3a": "s3", "gcs": "gs", "abfss": "abfs", "az": "abfs"}
 # As S3, GCS and Azure name them.
 _TIMES = ("LastModified", "mtime", "last_modified")
@@ -48,7 +53,9 @@ class ObjectStore(DirectStore):
 
     def _file(self, path: str, info: dict[str, Any]) -> File:
         is_dir = info["type"] == "directory"
-        self._versions[path] = next(filter(None, map(info.get, _VERSIONS)), None)
+        version = next(filter(None, map(info.get, _VERSIONS)), None)
+        # Before 2026.5, adlfs quotes an ETag in `info`, but not in `ls`.
+        self._versions[path] = version and str(version).strip('"')
         time = next(filter(None, map(info.get, _TIMES)), None)
         modified = datetime.fromtimestamp(time.timestamp() if isinstance(time, datetime) else 0)
         if is_dir:
@@ -110,14 +117,25 @@ class ObjectStore(DirectStore):
         return io.BufferedReader(RangeReader(fetch, size))
 
     def put(self, local: Path, path: str) -> None:
-        def upload(pair: tuple[Path, str]) -> None:
-            if pair[0].is_dir():
-                self.mkdir(pair[1])
-            else:
-                self._fs.put_file(str(pair[0]), self._key(pair[1]))
-
+        leaves = list(_leaves(local, path))
         with _errors(f"copy {local} to {path}"):
-            _for_each(upload, list(_leaves(local, path)))
+            large = [pair for pair in leaves if pair[0].stat().st_size > _SMALL_FILE_BYTES]
+            _for_each(self._put_small, set(leaves).difference(large))
+            _for_each(self._put_large, large, _LARGE_FILES_AT_ONCE)
+
+    def _put_small(self, pair: tuple[Path, str]) -> None:
+        if pair[0].is_dir():
+            self.mkdir(pair[1])
+        else:
+            self._fs.put_file(str(pair[0]), self._key(pair[1]))
+
+    def _put_large(self, pair: tuple[Path, str]) -> None:
+        """Stream it in blocks. The drivers' own `put_file` holds hundreds of megabytes at once."""
+        local, path = pair
+        # GCS takes whole multiples of a size that divides a megabyte.
+        block_size = MB * max(_LEAST_BLOCK_MB, local.stat().st_size // (_MOST_BLOCKS * MB) + 1)
+        with local.open("rb") as source, self._fs.open(self._key(path), "wb", block_size) as target:
+            shutil.copyfileobj(source, target, MB)
 
     def mkdir(self, path: str, private: bool = False) -> None:
         if not self.stat(path):
@@ -152,17 +170,38 @@ class ObjectStore(DirectStore):
             wanted = [key for key in copies if not key.endswith("/")]
             _for_each(lambda key: self._fs.cp_file(key, copies[key]), wanted)
             _for_each(self._fs.rm_file, copies)
+            _for_each(
+                self._remove_real_folders,
+                [each for each in targets if self._key(each) not in copies],
+            )
 
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
         with _errors(f"remove {min(paths, default='')}"), suppress(FileNotFoundError):
-            _for_each(
-                self._fs.rm_file, [key for keys in _for_each(self._keys, paths) for key in keys]
-            )
+            keys = {key for keys in _for_each(self._keys, paths) for key in keys}
+            _for_each(self._fs.rm_file, keys)
+            _for_each(self._remove_real_folders, [p for p in paths if self._key(p) not in keys])
 
     def remove_if_empty(self, folder: str) -> None:
         own = {f"{self._key(folder)}/{name}" for name in ("", _PLACEHOLDER)}
         with _errors(f"remove {folder}"):
             _for_each(self._fs.rm_file, own.intersection(self._keys(folder)))
+            self._remove_real_folders(folder)
+
+    def _remove_real_folders(self, path: str) -> bool:
+        """Remove the empty folders at and below `path`, and return whether nothing is left there.
+
+        With a hierarchical namespace, Azure and GCS have folders that outlive their files.
+        """
+        scheme = self.resolve_links(path).partition(":")[0]
+        if scheme == "s3" or self._key(path) == self._bucket:
+            return False
+        is_gone = [
+            each.is_dir and self._remove_real_folders(each.path) for each in self.children(path)
+        ]
+        if all(is_gone):
+            with suppress(FileNotFoundError):
+                (self._fs.rmdir if scheme == "gs" else self._fs.rm_file)(self._key(path))
+        return all(is_gone)
 
     def _keys(self, path: str) -> list[str]:
         """Of the object, or of all in the folder."""
@@ -190,9 +229,11 @@ def _leaves(local: Path, path: str) -> Iterator[tuple[Path, str]]:
         yield from _leaves(entry, child(path, entry.name))
 
 
-def _for_each(request: Callable[[T], Any], items: Iterable[T]) -> list[Any]:
+def _for_each(
+    request: Callable[[T], Any], items: Iterable[T], at_once: int = _REQUESTS_AT_ONCE
+) -> list[Any]:
     try:
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(request, items))
     except RuntimeError:  # no thread starts during the clean-up at exit
         return list(map(request, items))

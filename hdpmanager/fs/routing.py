@@ -60,6 +60,9 @@ class RoutingStore(Store):
     def mkdir(self, path: str, private: bool = False) -> None:
         self._for(path).mkdir(path, private)
 
+    def copy_access(self, model: File, path: str) -> None:
+        self._for(path).copy_access(model, path)
+
     def make_parents(self, path: str) -> None:
         self._for(path).make_parents(path)
 

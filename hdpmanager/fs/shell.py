@@ -14,7 +14,7 @@ from typing import IO, Any
 from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, OutputExistsError
 from hdpmanager.fs.kerberos import KINIT, lacks_ticket
 from hdpmanager.fs.paths import base_name, child, parent
-from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.store import File, Store, mode_of
 from hdpmanager.globs import escape
 from hdpmanager.records.streams import exactly
 
@@ -108,6 +108,10 @@ class ShellStore(Store):
         except HadoopFileNotFoundError:  # parents are made apart, as they must not be private
             self.mkdir(parent(path))
             self.call(*make)
+
+    def copy_access(self, model: File, path: str) -> None:
+        if self.has_rename(path):
+            self.call("-chmod", f"{mode_of(model):03o}", escape(path))
 
     def rename(self, source: str, target: str) -> None:
         # Callers have seen that the target is free: -mv would put the source inside a folder.

@@ -34,6 +34,11 @@ class File(NamedTuple):
         return self.permissions.startswith("d")
 
 
+def mode_of(file: File) -> int:
+    """Return who may read, write and enter it, as a number for ``chmod``."""
+    return int("".join("0" if each in "-ST" else "1" for each in file.permissions[1:10]), 2)
+
+
 class Store(ABC):
     """What matches nothing is left out. A store that cannot tell raises `HadoopRunException`."""
 
@@ -74,6 +79,10 @@ class Store(ABC):
     def publish(self, staging: str, target: str) -> None:
         """Rename something whose name is unique, while others may be racing for the target."""
         self.rename(staging, target)
+
+    def copy_access(self, model: File, path: str) -> None:
+        """Give `path` the permissions of `model`, where the store has any."""
+        return
 
     def make_parents(self, path: str) -> None:
         self.mkdir(parent(path))

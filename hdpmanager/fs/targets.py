@@ -21,16 +21,17 @@ class Target:
         self, store: Store, paths: Paths, name: PathLike, source: File | None, overwrite: bool
     ) -> None:
         """With no `source`, it is for a new file."""
-        is_dir = bool(source and source.is_dir)
+        self._is_dir = is_dir = bool(source and source.is_dir)
         self._store = store
         self.path = paths.absolute(name)
         if os.fspath(name).endswith("/") and source and not is_dir:
             self.path = child(self.path, base_name(source.path))
         self._publisher = publisher_for(store, self.path)
         self._existing = store.stat(self.path)
-        if overwrite and not self._existing:  # such a call may have been killed between two renames
+        if overwrite:  # an earlier call may have been killed, even between its two renames
             with suppress(HdpError):  # a drop folder cannot be listed
-                if self._publisher.mend(store.glob([self._publisher.leftovers])):
+                leftovers = store.glob([self._publisher.leftovers])
+                if self._publisher.mend([*leftovers, *filter(None, [self._existing])]):
                     self._existing = store.stat(self.path)
         if self._existing and self._existing.is_dir and not is_dir:
             raise OutputExistsError(
@@ -43,7 +44,13 @@ class Target:
     def fill(self, copy: Callable[[str], None]) -> None:
         with self._publishing() as publisher:
             copy(publisher.staging)
+            self.keep_access()
             publisher.publish(replace=bool(self._existing), trash=True)
+
+    def keep_access(self) -> None:
+        """Let the same people read the new version as could read the one that it replaces."""
+        if self._existing and self._existing.is_dir == self._is_dir:
+            self._store.copy_access(self._existing, self._publisher.staging)
 
     def take(self, source: str) -> None:
         with self._publishing() as publisher:

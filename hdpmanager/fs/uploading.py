@@ -13,13 +13,14 @@ from hdpmanager.fs.scratch import Scratch
 from hdpmanager.fs.store import Store
 
 
-def upload(path: PathLike, store: Store, paths: Paths, scratch: Scratch) -> str:
+def upload(path: PathLike, store: Store, paths: Paths, scratch: Scratch) -> tuple[str, str]:
+    """Return the glob for the local files, and the one by which a job reads them."""
     pattern = unambiguous(DiskStore(), Paths().absolute_glob(path))
     found = matches(DiskStore(), pattern)
     if not found:
         raise HadoopFileNotFoundError(f"the input {pattern} matches no file on this machine")
     if paths.origin == LOCAL:
-        return pattern
+        return pattern, pattern
     visible = [file for file in found if globs.depth_below(pattern, file.path, True) is not None]
     folders = {file.path for file in visible if file.is_dir}
     visible = [each for each in visible if folders.isdisjoint(map(str, Path(each.path).parents))]
@@ -36,4 +37,4 @@ def upload(path: PathLike, store: Store, paths: Paths, scratch: Scratch) -> str:
         link.parent.mkdir(exist_ok=True)
         link.symlink_to(file.path)
     store.put(links, folder)
-    return globs.escape(folder)
+    return pattern, globs.escape(folder)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError, RecordError
-from hdpmanager.handover.rows import as_rows
+from hdpmanager.handover.rows import another_shape, as_rows
 from hdpmanager.records.values import LARGEST_EXACT_FLOAT
 
 
@@ -18,6 +18,10 @@ def data_frame(records: Iterable[Any], written: Any, names: tuple[str, ...] | No
     rows = list(as_rows(records, written, names))
     if len({isinstance(row, Mapping) for row in rows}) > 1:
         raise RecordError("some records are dicts and some are not. Name their columns.")
+    # Beside a record of several fields, pandas would spread a text's letters over the columns.
+    has_fields = [isinstance(row, (tuple, list)) for row in rows]
+    if len(set(has_fields)) > 1:
+        raise another_shape(rows[has_fields.index(not has_fields[0])])
     frame = pandas.DataFrame(rows, columns=names)
     # Beside None or a fraction, pandas makes floats of whole numbers, which rounds large ones.
     floats = frame.select_dtypes("float")

@@ -45,12 +45,16 @@ class Flattener:
         groups = [_items(field) for field in _items(record)]
         self._first = self._first or groups
         if list(map(len, groups)) != list(map(len, self._first)):
-            raise RecordError(
-                f"the record {brief(record)} has another shape than the first, so its fields would "
-                "land in other columns. To keep a list in one field, give columns= one name for "
-                "the key and one for the value."
-            )
+            raise another_shape(record)
         return tuple(chain.from_iterable(groups))
+
+
+def another_shape(record: Any) -> RecordError:
+    return RecordError(
+        f"the record {brief(record)} has another shape than the first, so its fields would land in "
+        "other columns. To keep a list in one field, give columns= one name for the key and one "
+        "for the value."
+    )
 
 
 def _items(value: Any) -> Sequence[Any]:

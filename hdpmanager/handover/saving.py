@@ -7,6 +7,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from hdpmanager.records.formats.base import RecordFormat, Writing
 from hdpmanager.records.formats.csv import Csv
 from hdpmanager.records.formats.parquet import Parquet
 from hdpmanager.records.lines import MB
+from hdpmanager.records.values import from_numpy
 
 _FORMATS = {
     ".csv": Csv(),
@@ -33,6 +35,7 @@ _FORMATS = {
     ".ndjson": "json",
     ".parquet": "parquet",
 }
+_NUMBERS = (int, float, Decimal)
 _is_formula = re.compile(r"[\t\r]|\s*[-+=@]").match
 _is_number = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?").fullmatch
 
@@ -90,9 +93,9 @@ class Saving(NamedTuple):
 
     def save(self, rows: Iterator[Any]) -> None:
         guard = _FormulaGuard(self)
-        target = Target(DiskStore(), Paths(), self.path, None, overwrite=True)
+        target = Target(DiskStore(), Paths(), os.path.realpath(self.path), None, overwrite=True)
         with os_errors(f"write {self.path}"):
-            target.fill(partial(self._write, rows, guard))
+            target.fill(partial(self._write, rows, guard, target))
         if guard.count:
             logger.warning(
                 "%s: %d texts got a leading ', so that a spreadsheet does not take them for "
@@ -101,13 +104,16 @@ class Saving(NamedTuple):
                 guard.count,
             )
 
-    def _write(self, rows: Iterator[Any], guard: _FormulaGuard, staging: str) -> None:
+    def _write(
+        self, rows: Iterator[Any], guard: _FormulaGuard, target: Target, staging: str
+    ) -> None:
         first = list(islice(rows, 1))
         rows, form = chain(first, rows), self.form
         if isinstance(form, Csv):
             rows = map(guard.cells, rows)
             form = copy.copy(form)
-            form.columns = form.columns or (self.columns and tuple(map(guard.header, self.columns)))
+            columns = form.columns or self.columns
+            form.columns = columns and tuple(map(guard.header, columns))
             # Records with no names get no header.
             form.header = form.header and bool(
                 form.columns or (first and isinstance(first[0], Mapping))
@@ -117,6 +123,7 @@ class Saving(NamedTuple):
         elif isinstance(form, Parquet) and self.columns and not form.columns:
             form = Parquet(self.columns)
         with open(staging, "wb") as file, compressing(self.path, file) as stream:
+            target.keep_access()  # before a private file's new content is there for others to read
             writer = form.writer(stream.write, Writing(buffer_bytes=64 * MB))
             writer.consume(rows)
             writer.close()
@@ -144,9 +151,11 @@ class _FormulaGuard:
     def _cell(self, value: Any) -> Any:
         if isinstance(value, (dict, list, tuple)):
             return simplejson.dumps(value, ensure_ascii=False, default=str)
-        if not (self._saving.escapes_formulas and isinstance(value, str) and _is_formula(value)):
+        if not self._saving.escapes_formulas or type(from_numpy(value)) in _NUMBERS:
             return value
-        if self._saving.has_only_text and _is_number(value):
+        text = value if isinstance(value, str) else str(value)
+        may_be_number = self._saving.has_only_text or not isinstance(value, str)
+        if not _is_formula(text) or (may_be_number and _is_number(text)):
             return value
         self.count += 1
-        return f"'{value}"
+        return "'" + text

@@ -124,7 +124,7 @@ class MRJob(Arguments, Substeps):
         elif context.settings.has_hadoop_driver:
             context.count(group[:MAX_COUNTER_GROUP], counter[:MAX_COUNTER_NAME], amount)
         else:  # Hadoop's limits on names would only get in the way
-            context.tally.count(group, counter, amount)
+            context.count_freely(group, counter, amount)
 
     def set_status(self, msg: Any) -> None:
         if this_task.context:

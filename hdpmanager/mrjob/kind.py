@@ -20,6 +20,7 @@ from hdpmanager.errors import RecordError
 from hdpmanager.mrjob import bulk, this_task
 from hdpmanager.mrjob.grouping import LinesByKey
 from hdpmanager.mrjob.job import MRJob
+from hdpmanager.mrjob.kept_state import warning_of_kept_state
 from hdpmanager.records.lines import (
     BLOCK_BYTES,
     Write,
@@ -168,8 +169,11 @@ class _Task:
         encoding = bulk.encoding_for(encode)
         lines = core.Lines(encoding or Encoding(bytes, bytes, bytes), BLOCK_BYTES, flush)
         try:
-            results = self._job._output_pairs(self._number, self._role, pairs)
-            lines.consume(results if encoding else (encode(key, value) for key, value in results))
+            with warning_of_kept_state(self._context, self._job, self._number, self._role):
+                results = self._job._output_pairs(self._number, self._role, pairs)
+                lines.consume(
+                    results if encoding else (encode(key, value) for key, value in results)
+                )
         except Exception:
             for key in self._job._current_key:
                 self._context.key = simplejson.dumps(

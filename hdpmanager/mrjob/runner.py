@@ -22,6 +22,7 @@ from hdpmanager.manager import HadoopManager
 from hdpmanager.mrjob.api.compat import jobconf_from_dict
 from hdpmanager.mrjob.api.step import MRStep
 from hdpmanager.mrjob.conf import refuse_settings
+from hdpmanager.mrjob.script_place import inline_variables
 from hdpmanager.options.properties import REDUCES, RESHAPING
 from hdpmanager.options.streaming import EXIT_IS_FAILURE, KEY_FIELD_PARTITIONER, PARTITIONER_OPTIONS
 from hdpmanager.records.formats.whole_file import WholeFile
@@ -46,7 +47,7 @@ class Runner:
             logging.getLogger("hdpmanager").setLevel(
                 "DEBUG" if self._options.verbose else "WARNING"
             )
-        self._on_hadoop = name == "hadoop"
+        self._on_hadoop, self._is_inline = name == "hadoop", name == "inline"
         self._cleanup = ExitStack()
         self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
         self._manager = self._cleanup.enter_context(self._new_manager())
@@ -128,7 +129,11 @@ class Runner:
             "archives": linked(
                 [*job.archives(), *options.upload_archives], folder, is_archive=True
             ),
-            "env": {**options.cmdenv, **({"PYTHONPATH": search} if search else {})},
+            "env": {
+                **options.cmdenv,
+                **({"PYTHONPATH": search} if search else {}),
+                **(inline_variables(job.mr_job_script()) if self._is_inline else {}),
+            },
         }
 
     def _arguments(self, number: int, step: MRStep) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 
 from hdpmanager.errors import InvalidJobError
-from hdpmanager.mrjob import api, job
+from hdpmanager.mrjob import api, job, script_place
 from hdpmanager.mrjob.api import compat, protocol, py2, step, util
 
 _MODULES = {
@@ -28,3 +28,6 @@ class _Refusing:
 vars(api)["job"] = job
 sys.modules.update(_MODULES, mrjob=api)
 sys.meta_path.insert(0, _Refusing())
+
+
+script_place.install()

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from hdpmanager.mrjob.api.protocol import JSONProtocol, Pair, RawValueProtocol
-from hdpmanager.mrjob.api.step import PARTS, MRStep, refuse
+from hdpmanager.mrjob.api.step import PARTS, MRStep, refuse, same_pair
 
 Protocols = tuple[Callable[[bytes], Pair], Callable[[Any, Any], bytes]]
 
@@ -43,7 +43,8 @@ class Substeps:
 
     def mr(self, mapper: Any = None, reducer: Any = None, **parts: Any) -> MRStep:
         """Before 0.5, this made a step."""
-        return MRStep(mapper=mapper, reducer=reducer, **parts)
+        is_empty = not (mapper or reducer or any(map(parts.get, PARTS)))
+        return MRStep(mapper=same_pair if is_empty else mapper, reducer=reducer, **parts)
 
     @cached_property
     def _steps(self) -> list[MRStep]:

@@ -74,6 +74,11 @@ def has_own_reader(streaming_args: Sequence[str], properties: Mapping[str, str])
     return any(name.startswith(("-inputformat", "-inputreader", *_READERS)) for name in names)
 
 
+def has_own_writer(options: StreamingOptions) -> bool:
+    """Tell whether Hadoop writes through an output format of the user's, which names its files."""
+    return not options.keys().isdisjoint(["-outputformat", "mapred.output.format.class", "-conf"])
+
+
 def smallest_split(properties: Mapping[str, str]) -> int:
     """Jobs set it to keep each file with one mapper."""
     text = properties.get(SMALLEST_SPLIT) or properties.get("mapred.min.split.size", "")

@@ -6,12 +6,10 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
-from typing import Any
+from pathlib import Path
 
 from hdpmanager.egg.build import Egg
 from hdpmanager.planning.script import is_main_block
-from hdpmanager.worker.usercode.code import Code
 
 _READERS = {
     "argv",
@@ -21,31 +19,74 @@ _READERS = {
     "parse_known_args",
     "parse_known_intermixed_args",
 }
+#: Code that uses one of these can load any module.
+_IMPORTERS = {"__import__", "import_module", "run_module"}
 
 
-def may_read_arguments(egg: Egg, references: Iterable[Any]) -> bool:
-    codes = [each for each in references if isinstance(each, Code)]
-    if any(_mentions_a_reader(code.pickled or b"") for code in codes if code.is_by_value):
-        return True
+def may_read_arguments(egg: Egg, mentioned: set[str], root_package: str | None) -> bool:
+    """Look for a reader of arguments in the modules that the job can load.
+
+    `mentioned` has the dotted paths of the job's code, and the names in what travels by value.
+    """
+    files = _users_modules(egg)
+    statements: list[ast.stmt] = []
+    names = {name for path in mentioned for name in path.split(".")}
+    wanted = {path.rsplit(".", cut)[0] for path in mentioned for cut in range(path.count(".") + 1)}
+    # Compiled code has the two names of ``from package import module`` apart.
+    wanted |= {module for module in files if mentioned.issuperset(module.rsplit(".", 1))}
+    reached = names
+    while loadable := _among(files, wanted, root_package, any_module=bool(reached & _IMPORTERS)):
+        for module in loadable:
+            path = files.pop(module)
+            body = list(_outside_main_block(path.read_bytes()))
+            package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+            wanted.update(_imported(body, package))
+            statements += body
+        reached = _names_in_reach(statements, names)
+    return not _READERS.isdisjoint(reached)
+
+
+def _users_modules(egg: Egg) -> dict[str, Path]:
     tops = (path for path in egg.folder.iterdir() if path.name not in egg.libraries)
     files = (path for top in tops for path in (top.rglob("*.py") if top.is_dir() else [top]))
-    sources = [path.read_bytes() for path in files if path.suffix == ".py"]
-    if not any(map(_mentions_a_reader, sources)):
-        return False
-    names = {name for code in codes for name in code.path.split(".")[1:]}
-    pickles = b"".join(code.pickled or b"" for code in codes)
-    return not _READERS.isdisjoint(_names_in_reach(sources, names, pickles))
+    return {
+        ".".join(path.relative_to(egg.folder).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in files
+        if path.suffix == ".py"
+    }
 
 
-def _mentions_a_reader(data: bytes) -> bool:
-    return any(name.encode() in data for name in _READERS)
+def _among(
+    modules: Iterable[str], wanted: set[str], root_package: str | None, any_module: bool
+) -> list[str]:
+    """Pick the wanted modules. Those of a root package can be imported by their short names too."""
+    return [
+        module
+        for module in modules
+        if any_module
+        or {module, module.removeprefix(f"{root_package}."), f"{module.rpartition('.')[0]}.*"}
+        & wanted
+    ]
 
 
-def _names_in_reach(sources: list[bytes], tasks: set[str], pickles: bytes) -> set[str]:
-    """All that runs at import, the classes, and the functions that those or the job name."""
-    reached = set(tasks)
+def _imported(body: list[ast.stmt], package: str) -> Iterator[str]:
+    """Yield each dotted name that the statements may import, with the packages above it."""
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            start = []
+            if isinstance(node, ast.ImportFrom):
+                above = package.rsplit(".", node.level - 1)[0] if node.level else ""
+                start = [name for name in (above, node.module) if name]
+            for alias in node.names:
+                parts = ".".join([*start, alias.name]).split(".")
+                yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
+
+
+def _names_in_reach(statements: list[ast.stmt], names: set[str]) -> set[str]:
+    """Return the names in what runs at import, in classes, and in the functions that those use."""
+    reached = set(names)
     leads_to: dict[str, set[str]] = defaultdict(set)
-    for statement in chain.from_iterable(map(_outside_main_block, sources)):
+    for statement in statements:
         if isinstance(statement, ast.FunctionDef):
             leads_to[statement.name] |= _names(statement)
             reached |= _names(statement.args, *statement.decorator_list)
@@ -54,7 +95,6 @@ def _names_in_reach(sources: list[bytes], tasks: set[str], pickles: bytes) -> se
                 leads_to[alias.asname or alias.name].add(alias.name)
         else:
             reached |= _names(statement)
-    reached.update(name for name in leads_to if name.encode() in pickles)
     waiting = list(reached)
     while waiting:
         new = leads_to[waiting.pop()] - reached

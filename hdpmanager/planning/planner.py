@@ -28,6 +28,7 @@ from hdpmanager.planning.settings import for_kind, plan_settings
 from hdpmanager.planning.shipped import find_shipped
 from hdpmanager.planning.trial import try_imports
 from hdpmanager.records.formats.base import RecordFormat
+from hdpmanager.records.zones import zone_file
 from hdpmanager.worker.command import Command
 from hdpmanager.worker.kinds.registry import kind_named
 from hdpmanager.worker.protocol.settings import Settings
@@ -71,12 +72,13 @@ class Planner:
             files=files,
             archives=archives,
             originals=references.originals,
+            copied_classes=tuple(references.copied_classes),
             root_folder=roots.contents.roots[0].folder if roots.package else None,
         )
         egg = self.eggs.build(roots.contents)
         argv = (
             list(sys.argv)
-            if not sys.argv[1:] or may_read_arguments(egg, settings.references)
+            if not sys.argv[1:] or may_read_arguments(egg, references.mentioned, roots.package)
             else sys.argv[:1]
         )
         imports = Imports(
@@ -90,8 +92,10 @@ class Planner:
             prelude=references.prelude,
         )
         settings = settings._replace(imports=imports, memory_bytes=in_bytes(self.manager.memory_mb))
-        digest = _conf_digest(options, settings) if options.resume else ""
-        plan = replace(plan, egg=egg.folder, settings=settings, conf_digest=digest)
+        if not settings.output_outline.is_lines:
+            settings = settings._replace(zone=zone_file({**os.environ, **options.env}))
+        digests = _conf_digests(options, settings) if options.resume else ()
+        plan = replace(plan, egg=egg.folder, settings=settings, conf_digests=digests)
         findings = self._try(plan)
         settings = for_kind(kind_named(findings.kind), settings, options)
         # A kind may have chosen the output's serializer. A class of the user's is left as it was.
@@ -126,11 +130,14 @@ class Planner:
         return findings
 
 
-def _conf_digest(options: JobOptions, settings: Settings) -> str:
-    values = [options.conf, list(settings.imports.argv[1:])]
+def _conf_digests(options: JobOptions, settings: Settings) -> tuple[str, ...]:
+    code = []
     if settings.conf and settings.conf.is_by_value and options.code_version is None:
-        values.append(settings.conf.pickled)  # a plain pickle has only the names of its functions
-    return stable_digest(values)
+        code.append(settings.conf.pickled)  # a plain pickle has only the names of its functions
+    return tuple(
+        stable_digest([options.conf, list(argv[1:]), *code])
+        for argv in (settings.imports.argv, sys.argv)
+    )
 
 
 def _default_name(settings: Settings) -> str:

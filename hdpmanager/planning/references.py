@@ -12,14 +12,20 @@ from hdpmanager.egg.contents import find_module, is_installed, is_standard, modu
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.interpreter import script_module_name
 from hdpmanager.planning.import_paths import ImportPath
-from hdpmanager.planning.pickling import pickle_by_value, pickle_conf, stable_digest
+from hdpmanager.planning.pickling import (
+    digest_of_arguments,
+    pickle_by_value,
+    pickle_conf,
+    stable_digest,
+)
 from hdpmanager.planning.roots import Roots
 from hdpmanager.planning.script import Script
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.own import is_own_format
 from hdpmanager.worker.command import Command
+from hdpmanager.worker.kinds.class_doubts import names_in
 from hdpmanager.worker.kinds.plain_functions import is_fold
-from hdpmanager.worker.kinds.registry import kind_of
+from hdpmanager.worker.kinds.registry import check_task
 from hdpmanager.worker.usercode.code import Code
 
 
@@ -51,6 +57,9 @@ class EggReferences(References):
         self.prelude: str | None = None
         #: What each reference stands for in this process: an object, or its `ImportPath`.
         self.originals: dict[Code, Any] = {}
+        self.copied_classes: list[type] = []
+        #: The dotted paths of the code that tasks load, and the names in what travels by value.
+        self.mentioned: set[str] = set()
 
     @cached_property
     def _script(self) -> Script:
@@ -64,7 +73,7 @@ class EggReferences(References):
             task = getattr(self._main, name)
         if task is None or isinstance(task, Command):
             return task
-        kind_of(role, task)
+        check_task(role, task)
         if is_fold(task):
             return self._from_path(role, task.__name__)
         self.prelude = getattr(task, "_task_prelude", self.prelude)
@@ -103,24 +112,35 @@ class EggReferences(References):
             return self._by_value(conf, "conf")
         for each in named:
             self._ship_module(each.__module__, even_installed=False)
+            self._mention(each)
         return Code("conf", data)
 
     def _from_object(self, value: Any, is_task: bool = False) -> Code:
-        code = self._code_for(value, is_task)
-        self.originals[code] = value
-        return code
-
-    def _code_for(self, value: Any, is_task: bool) -> Code:
         name = getattr(value, "__qualname__", type(value).__name__)
         if not self._is_importable(value):
-            return self._by_value(value, name.rpartition("<locals>.")[2])
+            code = self._by_value(value, name.rpartition("<locals>.")[2])
+            return code._replace(arguments=digest_of_arguments(value, self._is_importable))
         if value.__module__ == "__main__":
             self._script.refuse_stale_globals(name.partition(".")[0])
         # With a root package, a task from elsewhere is refused rather than shipped.
         if value.__module__ == "__main__" or not (is_task and self._roots.package):
             self._ship_module(value.__module__, even_installed=True)
+        self._mention(value)
+        code = Code(self._path_of(value))
+        self.originals[code] = value
+        return code
+
+    def _path_of(self, value: Any) -> str:
         module = self._script_name if value.__module__ == "__main__" else value.__module__
-        return Code(f"{module}.{name}")
+        return f"{module}.{value.__qualname__}"
+
+    def _mention(self, value: Any) -> None:
+        if isinstance(value, ModuleType):
+            self.mentioned.add(value.__name__)
+        elif isinstance(value, FunctionType) and not self._is_importable(value):
+            self.mentioned.update(names_in(value.__code__))
+        elif value.__module__ != "__main__" or self._is_importable(value):
+            self.mentioned.add(self._path_of(value))
 
     def _is_importable(self, value: Any) -> bool:
         if not isinstance(value, (type, FunctionType)):
@@ -134,6 +154,14 @@ class EggReferences(References):
 
     def _by_value(self, value: Any, name: str) -> Code:
         data, named = pickle_by_value(value, name)
+        for each in named:
+            self._mention(each)
+            if isinstance(each, FunctionType) and each.__module__ == "__main__":
+                self.mentioned.update(names_in(each.__code__))  # it is copied even if importable
+            elif isinstance(each, type) and (
+                each.__module__ == "__main__" or not self._is_importable(each)
+            ):
+                self.copied_classes.append(each)
         modules = {m.__name__ if isinstance(m, ModuleType) else m.__module__ for m in named}
         if "__main__" in modules:
             self._roots.add_folder(self._script.path.parent if self._script_name else Path.cwd())
@@ -155,6 +183,7 @@ class EggReferences(References):
     def _ship_script(self) -> None:
         assert self._script_name
         self.script, path = self._script_name, self._script.path
+        self.mentioned.add(self.script)
         names = self.script.split(".")
         if len(names) == 1:
             self._roots.add_folder(path.resolve().parent)
@@ -165,6 +194,7 @@ class EggReferences(References):
     def _from_path(self, role: str, text: str) -> Code:
         path = ImportPath.parse(role, text)
         code = self._shipped(role, path)
+        self.mentioned.add(code.path)
         self.originals.setdefault(code, path._replace(names=code.path.split(".")))
         return code
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,6 +19,8 @@ _ZSTD = (
     else Library("backports.zstd", "codecs")
 )
 _CRAMJAM = Library("cramjam", "codecs")
+#: How Parquet and Avro begin. Tools name such a file ``x.parquet.gz`` after the codec inside it.
+_COMPRESSED_INSIDE = (b"PAR1", b"Obj\x01")
 
 
 class Codec(NamedTuple):
@@ -43,6 +46,13 @@ def _inflated(stream: Any, _: Any) -> Iterator[bytes]:
     from hdpmanager.records.decompression import Inflater
 
     return _members(stream, Inflater)
+
+
+def _zstd_frames(stream: Any, zstd: Any) -> Iterator[bytes]:
+    # By default, the library refuses the large windows of ``zstd --long``.
+    largest = zstd.DecompressionParameter.window_log_max
+    options = {largest: largest.bounds()[1]}
+    return _members(stream, lambda: zstd.ZstdDecompressor(options=options))
 
 
 @contextmanager
@@ -88,7 +98,7 @@ CODECS = {
         Codec(
             "zstd",
             ".zst",
-            lambda stream, zstd: _members(stream, zstd.ZstdDecompressor),
+            _zstd_frames,
             _ZSTD,
             lambda stream, zstd: zstd.ZstdFile(
                 stream, "wb", options={zstd.CompressionParameter.checksum_flag: 1}
@@ -131,7 +141,12 @@ def decompressed(path: str, stream: BinaryIO) -> BinaryIO:
 
 def _content(codec: Codec, stream: BinaryIO) -> Iterator[bytes]:
     try:
-        yield from codec.reader(stream, codec.library.load())
+        head = stream.read(4)
+        whole = chain([head], chunks_of(stream.read))
+        if head in _COMPRESSED_INSIDE:
+            yield from whole
+        else:
+            yield from codec.reader(as_stream(whole), codec.library.load())
     except HdpError:
         raise
     except Exception as error:  # each library has errors of its own

@@ -50,8 +50,26 @@ def decode_line(line: bytes, encoding: str, errors: str) -> str:
     try:
         return line.decode(encoding, errors)
     except UnicodeDecodeError as error:
-        raise RecordError(
-            f"byte 0x{line[error.start]:02x} in column {error.start + 1} is not valid {encoding}. "
-            'Name the file\'s encoding, such as encoding="cp1252", or set '
-            'encoding_errors="replace" if it is text with a few wrong bytes.'
-        ).cured_by("encoding", "cp1252") from None
+        place = f"byte 0x{line[error.start]:02x} in column {error.start + 1}"
+        raise decoding_error(line, place, encoding) from None
+
+
+def decoding_error(data: bytes, place: str, encoding: str) -> RecordError:
+    """Return the error for bytes that do not decode. It advises only an encoding that fits them."""
+    problem = f"{place} is not valid {encoding}. Name the file's encoding"
+    lossy = 'If it is text with a few wrong bytes, encoding_errors="replace" puts U+FFFD for each.'
+    if other := _likely_encoding(data, encoding):
+        error = RecordError(f'{problem}, such as encoding="{other}". {lossy}')
+        return error.cured_by("encoding", other)
+    return RecordError(f"{problem}. {lossy}")
+
+
+def _likely_encoding(data: bytes, wrong: str) -> str | None:
+    # Read as cp1252, what is valid UTF-8 beyond ASCII would be garbled.
+    is_partly_utf8 = not data.decode("utf-8", "ignore").isascii()
+    candidate = "utf-8" if is_partly_utf8 else "cp1252"
+    try:
+        data.decode(candidate)
+    except UnicodeDecodeError:
+        return None
+    return None if codecs.lookup(wrong).name == candidate else candidate

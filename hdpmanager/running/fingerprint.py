@@ -1,4 +1,8 @@
-"""A digest of all that a job's output depends on."""
+"""A digest of all that a job's output depends on.
+
+Stored records hold these digests, so each fact is listed here by name and keeps its spelling. A
+fact that a later release adds is left out while it has its default, and so outdates nothing.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from typing import Any
 from hdpmanager import globs
 from hdpmanager.egg.archive import digest, file_digest
 from hdpmanager.engines.base import FoundInput
+from hdpmanager.fs.listing import has_named_outputs
 from hdpmanager.fs.paths import base_name
 from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
@@ -16,7 +21,7 @@ from hdpmanager.running.inputs import all_files
 from hdpmanager.worker.protocol.settings import Source
 from hdpmanager.worker.usercode.code import Code
 
-# What release 0.1.0 compared. It knew no other option that changes the output.
+#: The options that release 0.1.0 compared. It knew no other that changes the output.
 _FIRST_OPTIONS = {
     "compression",
     "env",
@@ -31,20 +36,45 @@ _FIRST_OPTIONS = {
 
 
 def fingerprints(plan: JobPlan, inputs: list[FoundInput], store: Store) -> list[str]:
-    """Today's, and then the one that an earlier release gave the same job."""
+    """Return the digest to store, and after it those that earlier releases gave the same job."""
     files = all_files(inputs)
     shipped = {**plan.files, **plan.archives}
     version = plan.options.code_version
     facts = {
         "code": digest(plan.egg) if version is None else ["version", version],
-        "conf": plan.conf_digest,
         "files": {name: file_digest(path) for name, path in shipped.items()},
         "inputs": [[file.path, file.size] for file in files],
         "times": store.milliseconds(files),
     }
-    names = ("kind", "inputs", "combiner", "reducer", "inter", "output")
-    tasks = {name: getattr(plan.settings, name) for name in names}
-    # An option at its default is left out, so that a new one outdates nothing.
+    options = _options(plan, store)
+    tasks = _tasks(plan, [_source(each, store) for each in plan.settings.inputs])
+    versions = [{"settings": _described({**tasks, **options}, plan)}]
+    if options.keys() <= _FIRST_OPTIONS:
+        versions.append(_as_first_released(plan))
+    return [
+        _digest({**facts, **settings, "conf": conf})
+        for conf in plan.conf_digests
+        for settings in versions
+    ]
+
+
+def _digest(facts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _tasks(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
+    settings = plan.settings
+    return {
+        "kind": settings.kind,
+        "inputs": tuple(inputs),
+        "combiner": settings.combiner,
+        "reducer": settings.reducer,
+        "inter": settings.inter,
+        "output": settings.output,
+    }
+
+
+def _options(plan: JobPlan, store: Store) -> dict[str, Any]:
     options = {
         name: getattr(plan.options, name)
         for name, option in plan.options.changed().items()
@@ -52,20 +82,28 @@ def fingerprints(plan: JobPlan, inputs: list[FoundInput], store: Store) -> list[
     }
     if plan.settings.value_key:
         options["value_key"] = plan.settings.value_key
-    if plan.settings.side_inputs:
-        options["side_inputs"] = tuple(plan.settings.side_inputs.items())
-    found = [{**facts, "settings": _described({**tasks, **options}, plan)}]
-    if options.keys() <= _FIRST_OPTIONS:
-        found.append({**facts, **_as_first_released(plan, tasks)})
-    return [hashlib.sha256(json.dumps(each, sort_keys=True).encode()).hexdigest() for each in found]
+    if sides := plan.settings.side_inputs:
+        options["side_inputs"] = tuple((name, _source(each, store)) for name, each in sides.items())
+    return options
 
 
-def _as_first_released(plan: JobPlan, tasks: dict[str, Any]) -> dict[str, Any]:
+def _source(source: Source, store: Store) -> tuple[Any, ...]:
+    pattern = source.pattern
+    folder, name = source.job_output or ("", "")
+    if folder and not name and not has_named_outputs(store, folder):
+        pattern = globs.escape(folder) + "/*"  # as release 0.2.0 spelled a job's main output
+    return (pattern, *_how_it_is_read(source), source.is_trusted, source.job_output)
+
+
+def _how_it_is_read(source: Source) -> tuple[Any, ...]:
+    return source.mapper, source.serializer, source.encoding, source.encoding_errors
+
+
+def _as_first_released(plan: JobPlan) -> dict[str, Any]:
     settings, options = plan.settings, plan.options
     same = ("env", "max_errors", "num_reducers", "properties", "sort_values")
     values = {
-        **tasks,
-        "inputs": tuple(map(_source_as_first_released, settings.inputs)),
+        **_tasks(plan, list(map(_source_as_first_released, settings.inputs))),
         **{name: getattr(options, name) for name in same},
         "max_line_bytes": settings.max_line_bytes,
         "output_separator": settings.output_separator,
@@ -78,17 +116,19 @@ def _as_first_released(plan: JobPlan, tasks: dict[str, Any]) -> dict[str, Any]:
 
 
 def _source_as_first_released(source: Source) -> tuple[Any, ...]:
+    pattern = source.pattern
     folder, name = source.job_output or ("", "")
     if folder and not name:
-        parts = "/part-*" * globs.is_hidden(base_name(folder))
-        return (globs.escape(folder) + parts, *source[1:5])
-    return source[:5]
+        pattern = globs.escape(folder) + ("/part-*" if globs.is_hidden(base_name(folder)) else "")
+    return (pattern, *_how_it_is_read(source))
 
 
 def _described(values: dict[str, Any], plan: JobPlan) -> dict[str, Any]:
     def describe(value: Any) -> Any:
-        if isinstance(value, Code):  # code that travels by value is not in the egg
-            return value.path if plan.options.code_version is not None else repr(value)
+        if isinstance(value, Code):
+            if plan.options.code_version is None:
+                return repr(value)  # code that travels by value is not in the egg
+            return [value.path, value.arguments] if value.arguments else value.path
         if isinstance(value, tuple):
             return list(map(describe, value))
         return sorted(value.items()) if isinstance(value, dict) else repr(value)

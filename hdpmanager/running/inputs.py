@@ -21,6 +21,7 @@ from hdpmanager.fs.markers import refuse_half_published
 from hdpmanager.fs.matching import unambiguous, walk
 from hdpmanager.fs.paths import Paths
 from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.table_logs import refuse_logged_tables
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.codecs import decompressed
 from hdpmanager.records.splits import Piece
@@ -39,7 +40,7 @@ def with_meant_patterns(plan: JobPlan, store: Store) -> JobPlan:
     """What a pattern means can depend on the files: ``r[1].txt`` is no glob if it is a name."""
     settings = plan.settings
     meant = {
-        each.pattern: without_named(store, each.pattern, *each.job_output)
+        each.pattern: without_named(store, each.pattern, each.job_output[0])
         if each.job_output
         else unambiguous(store, each.pattern)
         for each in settings.sources
@@ -98,6 +99,8 @@ def find_inputs(
         raise HadoopFileNotFoundError(f"none of the inputs matches a file: {patterns}")
     for file in all_files(found):
         refuse_unreadable(file)
+    users = [each for each in found if not sources[each.index].job_output]
+    refuse_logged_tables(store, everything, all_files(users), [each.pattern for each in sources])
     check_overlap(plan, main, store)
     log_passed_over(plan, found, everything)
     return found

@@ -7,10 +7,10 @@ import re
 from hdpmanager.errors import OutputExistsError
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.marked_publishing import publisher_for
-from hdpmanager.fs.markers import MARKER
+from hdpmanager.fs.markers import MARKER, is_claimed
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
-from hdpmanager.globs import escape
+from hdpmanager.globs import FOLDER_SUFFIX, escape
 from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, TABLE_PART
 
 _CHECKSUM = re.compile(r"\.(.+)\.crc")
@@ -39,12 +39,13 @@ class OutputFolder:
             self._folders = read_listing(self._store, self.path)
         if self._folders:
             files = self._store.walk([escape(self.path)])
+        marker = child(self.path, MARKER)
+        has_marker = any(file.path == marker for file in files)
+        self.is_half_published = has_marker and is_claimed(self._store, marker)
+        is_left_over = has_marker and not self.is_half_published
+        files = [file for file in files if not (is_left_over and file.path == marker)]
         self.files = sorted(files, key=lambda file: file.path)
         return found
-
-    @property
-    def is_half_published(self) -> bool:
-        return any(file.path == child(self.path, MARKER) for file in self.files)
 
     def check(self, overwrite: bool) -> None:
         if not self.existing:
@@ -77,6 +78,8 @@ class OutputFolder:
                 is_ours = name in written or name in above
             elif base == LISTING_NAME:
                 is_ours = not folder and bool(self._folders)
+            elif base.endswith(FOLDER_SUFFIX):
+                is_ours = name.removesuffix(FOLDER_SUFFIX) in written | above
             else:
                 is_ours = folder in written and bool(re.fullmatch(ours, base))
             if not is_ours:
@@ -87,9 +90,11 @@ class OutputFolder:
         try:
             if self.existing:
                 before = self.files
-                self.look()
+                staged = [file for file in self.look() if file.path == self.staging]
                 if self.existing and self.files != before:
                     raise OutputExistsError
+                if self.existing and staged and staged[0].permissions != self.existing.permissions:
+                    self._store.copy_access(self.existing, self.staging)
             self._publisher.publish(replace=bool(self.existing))
         except OutputExistsError:
             raise OutputExistsError(

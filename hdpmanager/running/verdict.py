@@ -19,7 +19,7 @@ def judge(tally: Tally, plan: JobPlan, store: Store) -> list[str]:
         first = next(iter(tally.skipped_examples), Failure("too many bad records"))
         advice = f"The job has {skipped} bad records, more than max_errors={most} allows."
         raise task_error(first._replace(advice=advice, cure=None), store)
-    warnings = tally.warnings()
+    warnings = tally.warning_texts(lambda warning: place(warning, store))
     for each in tally.skipped_examples:
         advice = f". {each.advice}" if each.advice else ""
         warnings.append(f"skipped {place(each, store)}, {each.record}: {each.error}{advice}")

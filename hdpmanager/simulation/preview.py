@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,10 @@ class _JobPreview:
     def run(self) -> Outcome:
         plan, kind = self._plan, kind_named(self._plan.settings.kind)
         assert isinstance(kind, PythonKind)
-        with as_in_a_task(plan.settings, plan.files, plan.archives):
+        with (
+            as_in_a_task(plan.settings, plan.files, plan.archives),
+            _restoring(plan.copied_classes),
+        ):
             settings = _with_own_code(plan)
             sides = {
                 name: list(self._side_records(settings, source, len(settings.inputs) + number))
@@ -126,15 +130,17 @@ def _real_files(plan: JobPlan, engine: Engine) -> dict[int, list[File]]:
 
 
 def _with_own_code(plan: JobPlan) -> Settings:
-    """The user's own objects in place of the egg's copies, so that a debugger knows their files."""
+    """Load what tasks would. Modules come from the user's own files, which a debugger knows."""
+
+    @cache
+    def load_code(code: Code) -> Any:
+        if code not in plan.originals:
+            return loading.load(code, settings.imports)
+        original = plan.originals[code]
+        return original.load() if isinstance(original, ImportPath) else original
 
     def load(reference: Any) -> Any:
-        if not isinstance(reference, Code):
-            return reference
-        if reference not in plan.originals:
-            return loading.load(reference, settings.imports)
-        original = plan.originals[reference]
-        return original.load() if isinstance(original, ImportPath) else original
+        return load_code(reference) if isinstance(reference, Code) else reference
 
     def loaded(source: Source) -> Source:
         return source._replace(mapper=load(source.mapper), serializer=load(source.serializer))
@@ -146,6 +152,21 @@ def _with_own_code(plan: JobPlan) -> Settings:
         side_inputs={name: loaded(each) for name, each in settings.side_inputs.items()},
         **{name: load(getattr(settings, name)) for name in names},
     )
+
+
+@contextmanager
+def _restoring(classes: Sequence[type]) -> Iterator[None]:
+    """Restore the classes afterwards, since cloudpickle loads a copy into its original."""
+    before = [(each, dict(vars(each))) for each in classes]
+    try:
+        yield
+    finally:
+        for each, members in before:
+            for name in vars(each).keys() - members.keys():
+                delattr(each, name)
+            for name, value in members.items():
+                if vars(each).get(name) is not value:
+                    setattr(each, name, value)
 
 
 @contextmanager

@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hdpmanager.fs.disk import DiskStore
 from hdpmanager.interpreter import integers_of_any_size
 from hdpmanager.launch.shipped_files import unpack_shipped
 from hdpmanager.records.lines import split_lines
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.splits import Piece, Split
+from hdpmanager.running.failures import place
 from hdpmanager.simulation.combiner_check import CombinerCheck
 from hdpmanager.simulation.phases import (
     Task,
@@ -79,7 +81,9 @@ def run_here(kind: PythonKind, settings: Settings, inputs: Inputs) -> Outcome:
     parts = {"": main_parts(last), **named_parts([*reducers, mapper])}
     outputs = {name: read_back(settings, each, name) for name, each in parts.items()}
     output, skipped = outputs.pop(""), outputs.pop(SKIPPED_FOLDER, [])
-    for text in tally.warnings() + (check.warnings(output) if check else []):
+    for text in tally.warning_texts(lambda warning: place(warning, DiskStore())) + (
+        check.warnings(output) if check else []
+    ):
         logger.warning("%s", text)
     return Outcome(Simulation(output, tally.counters, outputs, skipped), parts)
 

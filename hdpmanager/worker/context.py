@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from hdpmanager.errors import RecordError
@@ -36,6 +37,7 @@ from hdpmanager.worker.usercode.code import Code
 if TYPE_CHECKING:
     from hdpmanager.worker.files.named_outputs import NamedOutputs
     from hdpmanager.worker.files.side_inputs import SideInputs
+    from hdpmanager.worker.usercode.surroundings import Surroundings
 
 #: So much of a failing record goes back to the driver.
 _RECORD_CHARS = 2**24
@@ -57,6 +59,8 @@ class Context:
         self.program_log = ""
         #: Whether several splits are mapped in this process.
         self.shares_process = False
+        #: In a task's own process: the folder and the variables that each split begins with.
+        self.surroundings: Surroundings | None = None
         #: The columns of its output, if it took them from its records.
         self.shape: dict[str, str] | None = None
         #: While it is set, what `write_to` gets waits for the call of map to succeed.
@@ -65,6 +69,8 @@ class Context:
         self.lacks_named_outputs = ""
         self.named: NamedOutputs | None = None
         self._side_inputs: SideInputs | None = None
+        #: The user's threads may count and write at the same time.
+        self._lock = RLock()
         self._steps = 0
         self._loaded: dict[Code, Any] = {}
         self._fatal: BaseException | None = None
@@ -83,7 +89,7 @@ class Context:
         if imports.withholds_arguments:
             sys.argv = WithheldArguments(imports.argv[0], self.critical)  # type: ignore[assignment]
         if LIBRARIES_LINK in self.settings.links:
-            sys.path.append(os.path.abspath(LIBRARIES_LINK))
+            sys.path.append(os.path.join(self.settings.task_folder or "", LIBRARIES_LINK))
         loading.prepare(imports)
         self.import_afresh()
 
@@ -95,18 +101,40 @@ class Context:
             if isinstance(task, Code) and task.pickled:  # it may bring the classes of records
                 self.load(task)
 
+    def has_changed_surroundings(self) -> bool:
+        return bool(self.surroundings and self.surroundings.have_changed())
+
+    def restore_surroundings(self) -> None:
+        if self.surroundings and self.surroundings.have_changed():
+            self.surroundings.restore()
+
     @cached_property
     def inter(self) -> FieldSerializer:
         return make_serializer(self.load(self.settings.inter), in_shuffle=True)
 
     def count(self, group: str, name: str, amount: int) -> None:
-        try:
-            self.tally.counters[group][name] += operator.index(amount)
-            return
-        except (KeyError, TypeError):
-            pass
-        self._check_counter(group, name, amount)
-        self.tally.count(group, name, operator.index(amount))
+        with self._lock:
+            try:
+                self.tally.counters[group][name] += operator.index(amount)
+                return
+            except (KeyError, TypeError):
+                pass
+            self._check_counter(group, name, amount)
+            self.tally.count(group, name, operator.index(amount))
+
+    def count_freely(self, group: str, name: str, amount: int) -> None:
+        """Add to a counter, without Hadoop's limits on the names."""
+        with self._lock:
+            self.tally.count(group, name, amount)
+
+    def warn(self, text: str) -> None:
+        """Tell the user of something at the current record. The task goes on."""
+        position, line = self.position, self.position.current()[0]
+        self.warn_of(Failure(text, "map", position.path, position.split_start, line, position.unit))
+
+    def warn_of(self, warning: Failure) -> None:
+        with self._lock:
+            self.tally.add_warning(warning)
 
     def _check_counter(self, group: Any, name: Any, amount: Any) -> None:
         with self.critical():
@@ -137,21 +165,26 @@ class Context:
             self.named = NamedOutputs(form, self.settings.writing, self.settings.task_folder)
         return self.named
 
-    def write_to(self, name: str, record: Any) -> None:
-        name = self.named_outputs().checked(name)
-        with self.critical():
-            if self.phase == "combine":
-                raise RecordError("a combiner runs any number of times, so it cannot call write_to")
-            if self.lacks_named_outputs:
-                raise RecordError(f"write_to {self.lacks_named_outputs}")
-            if not self.settings.shuffle.sample_for:
-                self.named_outputs().hold(name, record)
-                if not self.holds_writes:
-                    self.commit_writes()
+    def write_to(self, name: str, record: Any, callers_phase: str) -> None:
+        with self._lock:
+            name = self.named_outputs().checked(name)
+            with self.critical():
+                self._refuse_write_to(callers_phase)
+                if not self.settings.shuffle.sample_for:
+                    self.named_outputs().hold(name, record)
+                    if not self.holds_writes:
+                        self.commit_writes()
+
+    def _refuse_write_to(self, callers_phase: str) -> None:
+        if callers_phase == "combine":
+            raise RecordError("a combiner runs any number of times, so it cannot call write_to")
+        if self.lacks_named_outputs:
+            raise RecordError(f"write_to {self.lacks_named_outputs}")
 
     def commit_writes(self) -> None:
         if self.named:
-            self.tally.named_records += self.named.commit()
+            with self._lock:
+                self.tally.named_records += self.named.commit()
             self._steps += 1
 
     def side_input(self, name: str) -> Iterator[Any]:
@@ -163,9 +196,15 @@ class Context:
         from hdpmanager.worker.files.side_inputs import SideInputs
 
         with self.critical():
-            self._side_inputs = self._side_inputs or SideInputs(self.settings, self.note_progress)
+            with self._lock:
+                self._side_inputs = self._side_inputs or SideInputs(
+                    self.settings, self.note_progress
+                )
+                self._side_inputs.fetch(name)
             form = make_format(self.load(self.settings.side_inputs[name].serializer))
-            yield from self._side_inputs.records(name, form)
+            yield from self._side_inputs.records(
+                name, form, lambda text: self.warn_of(Failure(text))
+            )
 
     @contextmanager
     def critical(self) -> Iterator[None]:
@@ -217,6 +256,8 @@ class Context:
         error = self._fatal or error
         line, record = self.position.current() if self.phase == "map" else (None, None)
         advice, cure = self._advice(error)
+        if record is not None and (warning := self.tally.warning_at(self.position.path, line)):
+            advice = f"{advice} Note that {warning}".strip()
         return Failure(
             error=tracebacks.describe_error(error),
             phase=self.phase,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any, ClassVar
+from typing import IO, TYPE_CHECKING, Any
 
 from hdpmanager.errors import InvalidJobError
 
@@ -25,7 +25,7 @@ class Task:
     #: Only a mapper has one.
     input_path: str | None = None
 
-    _phase: ClassVar[str]
+    _phase: str
     _task_context: Context | None = None
     _task_streams: tuple[Any, Any] = (None, None)
 
@@ -57,7 +57,7 @@ class Task:
 
     def write_to(self, name: str, record: Any) -> None:
         """Write a record to the folder `name` below the output, in the job's output format."""
-        self._running_context("write_to").write_to(name, record)
+        self._running_context("write_to").write_to(name, record, self._phase)
 
     def side_input(self, name: str) -> Iterator[Any]:
         """Yield the records of one of the job's `side_inputs`."""

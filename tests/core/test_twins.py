@@ -261,3 +261,26 @@ def test_a_signal_stops_a_loop_that_runs_no_python(kind):
     finally:
         signal.signal(signal.SIGVTALRM, before)
     assert next(endless)
+
+
+@needs_c
+def test_no_earlier_record_is_lost_when_memory_runs_out():
+    testcapi = pytest.importorskip("_testcapi")
+    lines = [b"%d\t1" % number for number in range(100)]
+    failures = 0
+    for allocation in range(120):
+        groups = TWINS["c"].Groups(Encoding(bytes, bytes, bytes), 2**30, print)
+        add, is_added, numbers = groups.add, [False] * 100, iter(range(100))
+        testcapi.set_nomemory(allocation, allocation + 1)
+        try:
+            for number in numbers:
+                try:
+                    add(lines[number])
+                    is_added[number] = True
+                except MemoryError:
+                    pass
+        finally:
+            testcapi.remove_mem_hooks()
+        failures += not all(is_added)
+        assert groups.take(1).splitlines() == list(itertools.compress(lines, is_added))
+    assert failures

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from hdpmanager import core
-from hdpmanager.core.python import blocks, collectors, json_text
+from hdpmanager.core.python import blocks, collectors, gate, json_text
 
-PYTHON = {**vars(blocks), **vars(collectors), **vars(json_text)}
+PYTHON = {**vars(blocks), **vars(collectors), **vars(gate), **vars(json_text)}
 TWINS = {"python": SimpleNamespace(**{name: PYTHON[name] for name in core.__all__})}
 if core.USES_C:
     TWINS["c"] = SimpleNamespace(**{name: getattr(core, name) for name in core.__all__})

@@ -1,6 +1,8 @@
 """CSV as people save it."""
 
 import csv
+import math
+import re
 
 import pytest
 from hypothesis import given
@@ -13,7 +15,7 @@ from hdpmanager.records.splits import FileSplit, Piece, open_on_disk
 from hdpmanager.testing import simulate
 from tests.formats.samples import ROWS, as_csv
 from tests.jobs import ById, FromConf
-from tests.support import cli
+from tests.support import cli, warnings_of
 
 CLEAN = [{"city": "Malmö", "total": "1"}, {"city": "a, b", "total": "007"}]
 TEXT = 'city,total\nMalmö,1\n"a, b",007\n'
@@ -34,6 +36,7 @@ def read(local):
         TEXT.replace("\n", "\r").rstrip(),
         "\n,\n" + TEXT.replace("\n", "\n\n,\n,,,\n  \n"),
         TEXT.replace("\n", ",,\n"),
+        'city,total\nMalmö,1,\n"a, b",007,\n',
         '\ufeff"city";"total"\nMalmö;1\na, b;007',
         "city\ttotal\nMalmö\t1\na, b\t007",
         "city|total\nMalmö|1\na, b|007",
@@ -60,8 +63,12 @@ def test_forms_that_give_the_clean_result(read, text):
         ("a\tb\n'\t'\t2", Csv(dialect="excel-tab", quotechar="'"), [{"a": "\t", "b": "2"}]),
         ('"a","b"\n1,2', Csv(quoting=csv.QUOTE_NONNUMERIC), [{"a": "1", "b": "2"}]),
         ("a\n" + "x" * 200_000, Csv(), [{"a": "x" * 200_000}]),
+        ('a,b\n"' + 'x,""\n' * 99_999 + '",1', Csv(), [{"a": 'x,"\n' * 99_999, "b": "1"}]),
+        ("a,b\n1\n2,3,", Csv(ragged=True), [{"a": "1", "b": None}, {"a": "2", "b": "3"}]),
+        ("a\n1,2\n3,4,", Csv(",", False, ragged=True), [["a"], ["1", "2"], ["3", "4", ""]]),
+        ("1,2,\n", Csv(header=False, columns=["a", "b"]), [{"a": "1", "b": "2"}]),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_settings_and_edges(read, text, form, expected):
     assert read(text, form) == expected
@@ -79,10 +86,13 @@ def test_settings_and_edges(read, text, form, expected):
         ('a,b\n1,2\n3,"x\n4,5\n', r"line 3\b.*never closes"),
         ('a,b\n1,"x\n2,"y"\n', r"line 2\b.*never closes"),
         ('a,b\n1,"x\ny"\n2\n3,4', r"line 4\b.*1 fields.*2 columns"),
+        ("a,b\n1,2\n3,4\nDoe, Jo,", r"line 4\b.*3 fields"),
+        ('a,b\n1,"' + "x\n" * 200_000 + '"x', r"line 2\b.*wrongly 200000 lines further"),
         ("a,b,,\n1,2,3,", r"line 2\b.*4 fields"),
         (b"a,b\n1,2\n\xe9,3", r"line 3\b.*encoding="),
         (TEXT.encode("utf-16"), "UTF-16"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_errors_name_the_line_and_the_cause(read, text, message):
     with pytest.raises(RecordError, match=f"/in.*{message}"):
@@ -102,6 +112,36 @@ def test_max_errors_skips_a_row_but_no_open_quote_and_no_title(local):
     for text in 'a,b\n"1,2\n3,4', "Sales\na,b\n1,2":
         with pytest.raises(TaskError):
             local.output(text, **arguments)
+
+
+@pytest.mark.parametrize(
+    "title", ["Sales,2024\nRegion,North\n", "# note\n" * 50, "Notes\n" * 99, "key,value\n" * 60]
+)
+def test_a_header_below_a_title_is_no_bad_row(local, title):
+    arguments = {"serialization": {"input": "csv"}, "max_errors": math.inf}
+    with pytest.raises(TaskError, match=f"skip_rows={len(title.splitlines())}"):
+        local.output(title + "a,b,c\n" + "1,2,3\n" * 70, **arguments)
+
+
+def test_warnings_about_a_header_name_the_line(site, caplog):
+    site.write("in/joined", 'a,b\n1,2\n\ufeff"a","b"\n3,4\n')
+    site.write("in/numbers", "1,2\n2,1\n1,2\n")
+    assert len(site.output(input_paths="in", serialization={"input": "csv"})) == 5
+    joined, numbers = sorted(warnings_of(caplog))
+    assert re.search(r"joined, line 3: this row is the same as the header", joined)
+    assert re.search(r"numbers, line 1: the header has nothing but numbers", numbers)
+
+
+def test_joined_files_with_their_columns_in_another_order(local):
+    text = "a,b\n" + "1,2\n" * 50_000 + "b,a\n2,1\n"
+    flags = ["--serialization=input=csv", "--max-errors=inf", "--split-mb=0.1"]
+    said = cli("run", *flags, "-", input=text, status=1).stderr
+    assert re.search(r"(?s)another order.*line 50002", said)
+
+
+def test_a_mapper_that_fails_at_a_repeated_header_is_told_why(local):
+    with pytest.raises(TaskError, match="same as the header"):
+        local.output("id\n1\nid\n", mapper=ById, serialization={"input": "csv"})
 
 
 def test_each_input_has_its_own_header_format_encoding_and_mapper(site):

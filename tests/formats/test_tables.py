@@ -1,18 +1,33 @@
 """Parquet and Avro."""
 
-from datetime import date, datetime, timezone
+import io
+import itertools
+import math
+import os
+import zoneinfo
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
+from time import tzset
 
 import duckdb
+import fastavro
+import numpy
 import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from hdpmanager import Avro, Mapper, Parquet, RecordError
+from hdpmanager import Avro, Mapper, Parquet, RecordError, TaskError
+from hdpmanager.records.formats import read_records
+from hdpmanager.records.formats.base import Reading, Writing
+from hdpmanager.records.splits import Split
 from hdpmanager.testing import simulate
-from tests.formats.samples import AVRO_SCHEMA, ROWS, as_json, as_parquet
-from tests.jobs import ById, Rows
+from tests.formats.samples import AVRO_SCHEMA, ROWS, as_avro, as_json, as_parquet
+from tests.jobs import ById, FromConf, Rows
+from tests.support import warnings_of
 
 
 def test_an_output_folder_is_one_table_to_other_tools(local):
@@ -158,3 +173,161 @@ def test_a_skipped_record_is_kept_as_it_was_read(local):
     job = local.job(data, mapper=Takes, serialization={"input": "parquet"}, max_errors=1)
     job.run()
     assert [each["record"] for each in job.cat_skipped()] == ['{"raw": "x"}']
+
+
+ZONE = timezone(timedelta(hours=2))
+#: Values of each type that a column might hold, beside those that only look alike.
+VALUES = [
+    *(True, 0, 90, 2**53 + 1, 2.0, 0.1, math.inf, "", "y", b"y", None, Decimal("1.5")),
+    *(numpy.float32(0.5), numpy.int8(3), numpy.bool_(True), numpy.uint64(2**63), {1}),
+    *(date(2024, 1, 2), datetime(2024, 1, 2, 3), datetime(2024, 1, 2, 3, tzinfo=ZONE)),
+    *(time(3), time(3, tzinfo=ZONE), timedelta(seconds=1), ("string", "y"), (46.05, 14.5)),
+]
+values = st.recursive(
+    st.sampled_from(VALUES),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("xy"), inner),
+    max_leaves=3,
+)
+
+
+def assert_kept(given_value, stored):
+    value = given_value.item() if isinstance(given_value, numpy.generic) else given_value
+    if isinstance(value, (list, tuple)):
+        assert (type(stored), len(stored)) == (list, len(value))
+        for pair in zip(value, stored):
+            assert_kept(*pair)
+    elif isinstance(value, dict):
+        for name in {*value, *stored}:
+            assert_kept(value.get(name), stored[name])
+    else:
+        assert value == stored
+        assert type(value) is type(stored) or (type(value), type(stored)) == (int, float)
+
+
+def assert_kept_or_refused(name, column, is_late):
+    """With so small a buffer, each row is a batch, and must fit the first."""
+    blocks = []
+    form = Parquet() if name == "parquet" else Avro()
+    writer = form.writer(blocks.append, Writing(buffer_bytes=10 if is_late else 2**20))
+    try:
+        writer.consume({"a": value} for value in column)
+        writer.close()
+    except RecordError as error:
+        assert "'a'" in str(error)
+        return
+    rows = read_records(form, Split(io.BytesIO(b"".join(blocks))), Reading())
+    assert_kept(column, [row["a"] for row in rows])
+
+
+@pytest.mark.parametrize("name", ["parquet", "avro"])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_every_pair_of_types_is_kept_or_refused(name, is_late):
+    for pair in itertools.product(VALUES, repeat=2):
+        assert_kept_or_refused(name, pair, is_late)
+
+
+@given(
+    st.sampled_from(["parquet", "avro"]), st.lists(values, min_size=1, max_size=3), st.booleans()
+)
+def test_nested_values_are_kept_or_refused(name, column, is_late):
+    assert_kept_or_refused(name, column, is_late)
+
+
+@pytest.mark.parametrize("name", ["parquet", "avro"])
+def test_a_tuple_is_a_list(name):
+    record = {"a": ("string", "y"), "b": (46.05, 14.5)}
+    output = simulate([record], serialization={"output": name}).output
+    assert output == [{"a": ["string", "y"], "b": [46.05, 14.5]}]
+
+
+def test_an_array_is_a_list_in_parquet():
+    output = simulate([{"a": numpy.ones(2, "float32")}], serialization={"output": "parquet"}).output
+    assert output == [{"a": [1.0, 1.0]}]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Ljubljana", "CET-1CEST,M3.5.0,M10.5.0/3"])
+@pytest.mark.thorough_except("local")
+def test_a_naive_time_is_taken_in_the_drivers_zone(site, zone, monkeypatch):
+    class OnANodeInTokyo(FromConf):
+        def setup(self):
+            os.environ["TZ"] = "JST-9"
+            tzset()
+
+    if "/" in zone[:9] and zone not in zoneinfo.available_timezones():
+        pytest.skip("needs the system's zone files")
+    monkeypatch.setenv("TZ", zone)
+    kinds = {"instant": "timestamp-micros", "local": "local-timestamp-micros"}
+    fields = [{"name": n, "type": {"type": "long", "logicalType": t}} for n, t in kinds.items()]
+    form, noon = Avro({**AVRO_SCHEMA, "fields": fields}), datetime(2024, 7, 1, 12)
+    assert site.output(
+        "1", mapper=OnANodeInTokyo, conf=[(noon, noon)], serialization={"output": form}
+    ) == [{"instant": datetime(2024, 7, 1, 10, tzinfo=timezone.utc), "local": noon}]
+
+
+def test_a_flipped_bit_is_noticed(local):
+    job = local.job('{"n": 500}', serialization={"output": "parquet"}, output_path="out")
+    job.run()
+    data = bytearray(Path("out/part-00000.parquet").read_bytes())
+    data[data.index((500).to_bytes(4, "little")) + 2] ^= 1
+    with pytest.raises(RecordError, match="checksum"):
+        list(local.fs.cat(local.write("flipped", bytes(data)), "parquet"))
+
+
+def test_a_footer_that_counts_no_rows(local):
+    data = as_parquet(ROWS, row_group_size=11)
+    # In Thrift, the file's count of 20 stands before the list of its two row groups.
+    assert data.count(b"\x16\x28\x19\x2c") == 1
+    data = data.replace(b"\x16\x28\x19\x2c", b"\x16\x00\x19\x2c")
+    assert local.output(data, serialization={"input": "parquet"}) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("day", "mark", "is_warned_of"),
+    [(1500, "legacyDateTime", True), (1583, "legacyDateTime", False), (1500, "other", False)],
+)
+def test_old_dates_in_sparks_legacy_calendar(local, caplog, day, mark, is_warned_of):
+    metadata, rows = {f"org.apache.spark.{mark}": ""}, [{"days": [date(day, 1, 1)]}]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, metadata=metadata), "in.parquet")
+    days = {"type": "array", "items": {"type": "int", "logicalType": "date"}}
+    with open("in.avro", "wb") as file:
+        schema = {**AVRO_SCHEMA, "fields": [{"name": "days", "type": days}]}
+        fastavro.writer(file, schema, rows, metadata=metadata)
+    for name in "parquet", "avro":
+        assert list(local.fs.cat(f"in.{name}", name)) == rows
+    assert ["off by days" in text for text in warnings_of(caplog)] == [True, True] * is_warned_of
+
+
+def test_nanoseconds_are_never_rounded(local, make_site, bare_python):
+    def write(count, kind):
+        column = pyarrow.array([[count]], pyarrow.list_(kind))
+        pyarrow.parquet.write_table(pyarrow.table({"at": column}), "in")
+
+    def read(site, form="parquet"):
+        return site.output(
+            input_paths="in", mapper=lambda row: str(*row["at"]), serialization={"input": form}
+        )
+
+    without_pandas = make_site(python=bare_python)
+    write(1000, pyarrow.timestamp("ns"))
+    assert read(without_pandas) == ["1970-01-01 00:00:00.000001"]
+    write(1001, pyarrow.timestamp("ns"))
+    assert read(local) == ["1970-01-01 00:00:00.000001001"]
+    with pytest.raises(TaskError, match=r"'at' has nanoseconds.*requires"):
+        read(without_pandas)
+    write(1001, pyarrow.time64("ns"))
+    with pytest.raises(TaskError, match="'at' has nanoseconds"):
+        read(local)
+    assert read(local, Parquet(schema={"at": pyarrow.list_(pyarrow.int64())})) == ["1001"]
+
+
+@pytest.mark.parametrize("name", ["x.parquet.gz", "x.parquet.snappy", "x.avro.zst"])
+@pytest.mark.thorough_except("local")
+def test_a_file_that_is_compressed_only_inside(site, name):
+    form = name.split(".")[1]
+    site.write(name, as_parquet(ROWS, compression="gzip") if form == "parquet" else as_avro(ROWS))
+    assert site.output(input_paths=name, serialization={"input": form}) == ROWS
+
+
+def test_zstd_with_a_long_window(local):
+    frame = b"\x28\xb5\x2f\xfd\0" + bytes([(31 - 10) << 3]) + b"\x11\0\0" + b"7\n"
+    assert local.output(input_paths=local.write("dump.zst", frame)) == [7]

@@ -4,6 +4,7 @@ import gzip
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -184,3 +185,67 @@ class Shouting(JSONProtocol):
 def test_the_library_leaves_the_name_mrjob_alone():
     code = "import sys, hdpmanager; hdpmanager.HadoopManager(); print(*sys.modules)"
     assert "mrjob" not in python("-c", code).stdout
+
+
+READS_A_FILE = """
+    import os
+    from mrjob.job import MRJob
+    BESIDE = os.path.join(os.path.dirname(__file__), "word.txt")
+    WORD = {}
+    class Job(MRJob):
+        def mapper(self, _, line):
+            yield WORD or open(BESIDE).read(), 1
+    if __name__ == "__main__":
+        Job.run()
+"""
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "None",
+        "open(BESIDE).read()",
+        "open('word.txt').read()",
+        "open(os.getcwd() + '/word.txt').read()",
+    ],
+)
+def test_a_file_beside_the_script(word):
+    write_files(".", {"job.py": READS_A_FILE.format(word), "word.txt": "found", "in": "x"})
+    assert cli("mrjob", "job.py", "in").stdout == '"found"\t1\n'
+    with_another_runner = ["mrjob", "job.py", "in", "-r", "local"]
+    assert "--files" in cli(*with_another_runner, status=1 if word == "None" else 2).stderr
+    assert cli(*with_another_runner, "--files", "word.txt").stdout == '"found"\t1\n'
+
+
+KEEPS = """
+    from mrjob.job import MRJob
+    SEEN = []
+    class Job(MRJob):
+        total, words = 0, {{}}
+        def mapper(self, _, line):
+            {}
+            yield line, 1
+        def helper(self):
+            return self.total + len(self.words) + len(SEEN)
+        def reducer(self, line, ones):
+            yield line, self.helper()
+        def steps(self):
+            return [self.mr(), self.mr(self.mapper, self.reducer), self.mr()]
+    Job.run()
+"""
+
+
+@pytest.mark.parametrize(
+    ("keeping", "name"),
+    [
+        ("Job.total += 1", "total"),
+        ("self.words[line] = 1", "words"),
+        ("SEEN.append(line)", "SEEN"),
+        ("self.total += 1; Job.unread = 1", None),
+    ],
+)
+def test_a_reducer_that_reads_what_the_mapper_kept(keeping, name):
+    write_files(".", {"job.py": KEEPS.format(keeping), "in": "x"})
+    done = cli("mrjob", "job.py", "in")
+    assert done.stdout == '"x"\t0\n'
+    assert re.findall(r"a mapper changes (\w+)", done.stderr) == ([name] if name else [])

@@ -9,6 +9,8 @@ import pytest
 from hdpmanager import HadoopManager
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.manager import ManagerOptions
+from hdpmanager.running import fingerprint
+from hdpmanager.worker.protocol.settings import Source
 from tests.support import ROOT
 
 PACKAGE = ROOT / "hdpmanager"
@@ -38,3 +40,9 @@ def test_a_bare_python_is_enough_for_a_task():
             imported.add(statement.module)
     packages = {name.partition(".")[0] for name in imported}
     assert packages - sys.stdlib_module_names == {"hdpmanager", "simplejson"}
+
+
+def test_resume_knows_every_field_of_a_source():
+    """A new field must be given a place in the fingerprint, or be known to change no output."""
+    code = inspect.getsource(fingerprint)
+    assert [name for name in Source._fields if f"source.{name}" not in code] == []

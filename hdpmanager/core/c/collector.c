@@ -52,7 +52,10 @@ static PyObject *emit(PyObject *object, PyObject *arguments, PyObject *named)
     static char *names[] = {"key", "value", NULL};
     Collector *self = (Collector *)object;
     PyObject *key, *value;
-    if (!PyArg_ParseTupleAndKeywords(arguments, named, "OO:emit", names, &key, &value))
+    if (!named && PyTuple_Size(arguments) == 2) { /* the parser takes as long as the encoding */
+        key = PyTuple_GetItem(arguments, 0);
+        value = PyTuple_GetItem(arguments, 1);
+    } else if (!PyArg_ParseTupleAndKeywords(arguments, named, "OO:emit", names, &key, &value))
         return NULL;
     Buffer line;
     buffer_init(&line);

@@ -57,6 +57,10 @@ PyObject *collector_new(PyTypeObject *type, PyObject *arguments, AddLine add_lin
 void collector_dealloc(PyObject *self);
 extern PyType_Spec collector_spec, lines_spec, groups_spec;
 
+/* gate.c */
+
+extern PyType_Spec gate_spec;
+
 /* blocks.c and sorting.c: blocks of lines. What follows the last LF is not a line. */
 
 typedef struct {

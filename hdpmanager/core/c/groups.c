@@ -133,20 +133,29 @@ static inline __attribute__((always_inline)) void prefetch_groups(Groups *self)
     }
 }
 
-/* Whatever looks at the groups, or at their size, calls this first. */
+/* Whatever looks at the groups, or at their size, calls this first. If memory runs out, the lines
+ * that are not yet in a group stay in the queue.
+ */
 static bool empty_queue(Groups *self)
 {
     if (self->slots)
         prefetch_groups(self);
-    const char *line = self->queue_text.data;
-    bool is_well = true;
-    for (int i = 0; i < self->queue_length; line += self->queue[i++].size) {
-        self->base.size -= cost_if_new(self->queue[i].size);
-        is_well = is_well && add_to_group(self, line, self->queue[i]);
+    Buffer *text = &self->queue_text;
+    const char *line = text->data;
+    int done = 0;
+    while (done < self->queue_length && add_to_group(self, line, self->queue[done])) {
+        self->base.size -= cost_if_new(self->queue[done].size);
+        line += self->queue[done++].size;
     }
-    self->queue_length = 0;
-    buffer_free(&self->queue_text);
-    return is_well;
+    self->queue_length -= done;
+    if (!self->queue_length) {
+        buffer_free(text);
+        return true;
+    }
+    text->size -= line - text->data;
+    memmove(text->data, line, (size_t)text->size);
+    memmove(self->queue, self->queue + done, (size_t)self->queue_length * sizeof(Queued));
+    return false;
 }
 
 static bool add_line(Collector *base, const char *line, Py_ssize_t size)
@@ -159,7 +168,13 @@ static bool add_line(Collector *base, const char *line, Py_ssize_t size)
     self->queue[self->queue_length++] = (Queued){size, key.size, hash};
     base->size += cost_if_new(size);
     bool has_room = self->queue_length < QUEUE_LINES && self->queue_text.size < QUEUE_BYTES;
-    return (has_room && base->size <= base->capacity) || empty_queue(self);
+    if ((has_room && base->size <= base->capacity) || empty_queue(self))
+        return true;
+    /* The caller gets an error for this line, so this line alone must be gone. */
+    self->queue_length--;
+    self->queue_text.size -= size;
+    base->size -= cost_if_new(size);
+    return false;
 }
 
 static void drop_values(Groups *self, Group *group)

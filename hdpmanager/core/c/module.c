@@ -29,7 +29,8 @@ PyMODINIT_FUNC PyInit__c(void)
 {
     PyObject *module = PyModule_Create(&definition);
     PyObject *base = module ? PyType_FromSpec(&collector_spec) : NULL;
-    if (!base || !add_type(module, &lines_spec, base) || !add_type(module, &groups_spec, base))
+    if (!base || !add_type(module, &lines_spec, base) || !add_type(module, &groups_spec, base) ||
+        !add_type(module, &gate_spec, NULL))
         Py_CLEAR(module);
     Py_XDECREF(base);
     return module;

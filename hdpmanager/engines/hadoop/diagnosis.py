@@ -83,7 +83,8 @@ def diagnose(
     # With no history server, the client may never learn which task it was.
     if log.on_yarn and (failed_task or not log.state):
         try:
-            report = _last_report(reports, failed_task[1] if failed_task else None, hadoop_said)
+            text = _last_report(reports, failed_task[1] if failed_task else None, hadoop_said)
+            report = _reported(text) or _known_cause(text, phase)
             # If Hadoop cannot read on, the task sees only that its input is cut short.
             if report and not re.search(_DAMAGE, hadoop_said):
                 return TaskFailed(report)
@@ -98,7 +99,9 @@ def diagnose(
     failure = _reported(stderr)
     if not failure and re.search(_DAMAGE, diagnostics + hadoop_said):
         failure = find_damaged(stderr or "")
-    failure = failure or _known_cause(diagnostics, phase) or _known_cause(hadoop_said, phase)
+    from_start_script = "".join(re.findall(r"(?m)^Cannot run program .*", stderr or ""))
+    failure = failure or _known_cause(from_start_script + diagnostics, phase)
+    failure = failure or _known_cause(hadoop_said, phase)
     if not failure and failed_task and log.on_yarn and not stderr:
         failure = _reported(task_logs.aggregated(stderr_lines.FAILED))
     if failure:
@@ -115,7 +118,7 @@ def diagnose(
     return _job_error(log, hadoop_said, status, where)
 
 
-def _last_report(reports: Reports, task_id: str | None, hadoop_said: str) -> Failure | None:
+def _last_report(reports: Reports, task_id: str | None, hadoop_said: str) -> str:
     """Not that of an early attempt, if later ones have died of something else."""
     name = (task_id or "").removeprefix("task")
     failed = re.findall(rf"attempt{name}_(\d+), Status : FAILED", hadoop_said)

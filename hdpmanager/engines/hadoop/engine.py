@@ -78,10 +78,12 @@ class HadoopEngine(Engine):
         finally:
             if log.on_yarn and (log.state != "SUCCEEDED" or log.has_lost_attempts):
                 reports.remove()
-        if log.tally.skipped_records or time.monotonic() - start > stderr_lines.NOTE_AFTER_SECONDS:
+        is_long = time.monotonic() - start > stderr_lines.NOTE_AFTER_SECONDS
+        if log.tally.skipped_records or log.tally.warning_count or is_long:
             notes = take_notes(self.store, work.staging)
             examples = stderr_lines.find_failures(stderr_lines.SKIPPED, notes)
             log.tally.skipped_examples = examples[:SKIPPED_EXAMPLES]
+            log.tally.keep_warnings(stderr_lines.find_failures(stderr_lines.WARNING, notes))
             log.tally.loads += stderr_lines.find_loads(notes)
         if log.on_yarn:
             log.tally.fetch_loads = self._task_logs(work, log).loads

@@ -10,7 +10,6 @@ from hdpmanager.fs.paths import base_name, child
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape
 from hdpmanager.worker.protocol import stderr_lines
-from hdpmanager.worker.protocol.outcome import Failure
 
 _MOST_NOTES = 200
 
@@ -25,19 +24,16 @@ class Reports:
         self._store = store
         self.folder = f"{staging}.reports"
 
-    def last(self, task_id: str | None, least_attempt: int = 0) -> Failure | None:
-        """Of that task, or else of any."""
+    def last(self, task_id: str | None, least_attempt: int = 0) -> str:
+        """Return the text of the newest report of that task, or with None of any task."""
         prefix = f"attempt{task_id.removeprefix('task')}_" if task_id else "attempt_"
         by_attempt = {
             int(file.path.rpartition("_")[2]): file
             for file in self._store.walk([escape(self.folder)])
             if base_name(file.path).startswith(prefix) and file.size
         }
-        newest = [file for number, file in sorted(by_attempt.items()) if number >= least_attempt][
-            -1:
-        ]
-        failures = stderr_lines.find_failures(stderr_lines.FAILED, _text(self._store, newest))
-        return next(iter(failures), None)
+        late = [file for number, file in sorted(by_attempt.items()) if number >= least_attempt]
+        return _text(self._store, late[-1:])
 
     def remove(self) -> None:
         with suppress(HdpError):  # the next run does it

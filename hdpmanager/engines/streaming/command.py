@@ -158,6 +158,8 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         # Lines are stored as they are written. By default, one without a tab gains one.
         f"stream.{last_phase}.output": "keyonlytext",
     }
+    if settings.reports:
+        own["hdpmanager.reports"] = globs.escape(settings.reports)  # for the egg's start.sh
     if compression:
         codec = f"org.apache.hadoop.io.compress.{CODECS[compression].hadoop_class}"
         own[f"{names.COMPRESS}.codec"] = codec
@@ -212,4 +214,5 @@ def _task_command(site: Site, phase: str) -> str:
     # No shell reads this: quotes group a word, and nothing escapes.
     quote = "'" if '"' in site.python else '"'
     python = f"{quote}{site.python}{quote}" if re.search("[ '\"]", site.python) else site.python
-    return f"{python} {EGG_LINK}/__main__.py {phase} {SETTINGS_LINK}"
+    start = f"/bin/sh {EGG_LINK}/hdpmanager/egg/start.sh"
+    return f"{start} {python} {EGG_LINK}/__main__.py {phase} {SETTINGS_LINK}"

@@ -36,14 +36,14 @@ class MRStep:
                     raise ValueError(f"a step cannot have both {alone} and {min(others)}")
 
     def __getitem__(self, name: str) -> Any:
-        identities = {"mapper": _same_pair, "combiner": _same_pairs, "reducer": _same_pairs}
+        identities = {"mapper": same_pair, "combiner": _same_pairs, "reducer": _same_pairs}
         return self._parts.get(name, identities.get(name))
 
     def has(self, role: str) -> bool:
         return any(name.startswith(role) for name in self._parts)
 
 
-def _same_pair(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+def same_pair(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
     yield key, value
 
 

@@ -61,11 +61,16 @@ def make_format(choice: Any) -> RecordFormat:
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:
     """Read outside of a task. An error names its place."""
     position = Position()
-    try:
-        for batch in form.read(split, reading, position):
-            yield from batch
-    except RecordError as error:
+
+    def with_place(text: object) -> str:
         line, record = position.current()
         place = "" if record is None else f", {position.unit} {line}, {brief_record(record)}"
-        error.args = (f"{split.path}{place}: {error}",)
+        return f"{split.path}{place}: {text}"
+
+    placing = reading._replace(warn=lambda text: reading.warn(with_place(text)))
+    try:
+        for batch in form.read(split, placing, position):
+            yield from batch
+    except RecordError as error:
+        error.args = (with_place(error),)
         raise error.with_traceback(None) from None

@@ -21,6 +21,12 @@ Batch = Iterator[Any]
 Cutter = Callable[[int], int]
 
 
+def _log_warning(text: str) -> None:
+    import logging
+
+    logging.getLogger("hdpmanager").warning("%s", text)
+
+
 class Reading(NamedTuple):
     """What a reader is asked for."""
 
@@ -37,6 +43,8 @@ class Reading(NamedTuple):
     is_trusted: bool = False
     #: Lines that it rejects are passed over undecoded.
     wanted: Callable[[str], object] | None = None
+    #: Gets what the user should know about the record that the position points at.
+    warn: Callable[[str], None] = _log_warning
 
     def in_utf8(self, split: Split) -> tuple[Split, Reading]:
         """Both as they are, or else changed so that lines can be found by their bytes."""
@@ -55,10 +63,16 @@ class Writing(NamedTuple):
     separator: str = "\t"
     compression: str | None = None
     buffer_bytes: int = 8 * MB
+    #: The zone of naive times, as `zones.zone_file` gives it. Default: that of this process.
+    zone: bytes | None = None
 
 
 class RecordFormat:
-    """Its attributes are its settings. They are compared, and travel to tasks by pickle."""
+    """A format keeps its settings as attributes, which `resume` compares by their repr.
+
+    A setting that a later release adds has its default on the class, and is set on the instance
+    only when it differs. So it outdates no stored record, and older pickles still work.
+    """
 
     #: Streaming's pipes carry it in both directions, and functions and commands can read it.
     is_lines = False

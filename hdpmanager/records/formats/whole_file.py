@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from hdpmanager.errors import RecordError
-from hdpmanager.records.encodings import is_wide
+from hdpmanager.records.encodings import decoding_error, is_wide
 from hdpmanager.records.formats.base import Batch, Reading, RecordFormat, refuse_line_grep
 from hdpmanager.records.lines import BOM, MB
 from hdpmanager.records.position import Position
@@ -55,8 +55,7 @@ def _text(reading: Reading, data: bytes) -> str:
     try:
         text = data.removeprefix(BOM).decode(reading.encoding, reading.encoding_errors)
     except UnicodeDecodeError as error:
-        raise RecordError(
-            f"byte {error.start + 1} is not valid {reading.encoding}. Name the file's encoding, "
-            'such as encoding="cp1252", or read bytes with WholeFile(binary=True).'
-        ).cured_by("encoding", "cp1252") from None
+        problem = decoding_error(data, f"byte {error.start + 1}", reading.encoding)
+        problem.args = (f"{problem} If it is no text, read it with WholeFile(binary=True).",)
+        raise problem from None
     return text.removeprefix("\ufeff")

@@ -22,13 +22,17 @@ class SideInputs:
         #: Copies of the cluster's files, as many mappers may share this process.
         self._copies: dict[str, str] = {}
 
-    def records(self, name: str, form: RecordFormat) -> Iterator[Any]:
-        settings = self._settings
-        reading = settings.side_inputs[name].reading(settings.max_line_bytes)
-        entries = settings.side_files[name]
-        if settings.has_hadoop_driver:
+    def fetch(self, name: str) -> None:
+        """Copy those of its files that are on the cluster, unless that is done."""
+        if self._settings.has_hadoop_driver:
+            entries = self._settings.side_files[name]
             remote = [each for each in entries if not each.uri.startswith("file:")]
             self._copy([each for each in remote if each.uri not in self._copies])
+
+    def records(self, name: str, form: RecordFormat, warn: Callable[[str], None]) -> Iterator[Any]:
+        settings = self._settings
+        reading = settings.side_inputs[name].reading(settings.max_line_bytes)._replace(warn=warn)
+        entries = settings.side_files[name]
         for piece, uri in entries:
             path = self._copies.get(uri) or uri.removeprefix("file://").removeprefix("file:")
             with settings.open_piece(piece._replace(path=path)) as file:

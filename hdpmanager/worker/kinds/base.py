@@ -84,7 +84,7 @@ class PythonKind(Kind):
         state = _user_state(context)
         sink = self.map_sink(context, write)
         for number, split in enumerate(splits):
-            if number and state and state.has_changed():
+            if number and state and (state.has_changed() or context.has_changed_surroundings()):
                 sink = self._start_afresh(context, state, sink, write)
                 state = _user_state(context)
             self.map_split(context, split, sink)
@@ -96,6 +96,7 @@ class PythonKind(Kind):
         if context.settings.shuffle.reducers:
             sink.close()
         state.forget()
+        context.restore_surroundings()
         context.import_afresh()
         return self.map_sink(context, write) if context.settings.shuffle.reducers else sink
 
@@ -114,6 +115,7 @@ class PythonKind(Kind):
             with_offsets=self.takes_offsets,
             keeps_offsets=context.settings.keeps_skipped,
             wanted=step.line_filter(),
+            warn=context.warn,
         )
         form = make_format(context.load(source.serializer))
         map_batches(context, split, form.read(split, reading, context.position), step, sink)
@@ -147,4 +149,7 @@ def _user_state(context: Context) -> UserState | None:
     from hdpmanager.worker.usercode.state import UserState
 
     references = [each for each in context.settings.references if isinstance(each, Code)]
-    return UserState(context.settings.imports, list(map(context.load, dict.fromkeys(references))))
+    loaded = list(map(context.load, dict.fromkeys(references)))
+    if context.surroundings:  # a library may need the variables that it has set when imported
+        context.surroundings.note_variables()
+    return UserState(context.settings.imports, loaded)

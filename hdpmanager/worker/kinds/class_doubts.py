@@ -20,9 +20,7 @@ def doubts_about(role: str, task: type) -> Iterator[str]:
     own = _own_members(task)
     methods = {name: inspect.unwrap(each) for name, each in own.items() if inspect.isfunction(each)}
     called = ["setup", "teardown", *(["map", "line_grep"] if role == "mapper" else ["reduce"])]
-    used = {
-        name for each in methods.values() for name in _names_in(getattr(each, "__code__", None))
-    }
+    used = {name for each in methods.values() for name in names_in(getattr(each, "__code__", None))}
     for name, method in methods.items():
         if name in called:
             yield from doubts_about_method(f"{task.__name__}.{name}", method)
@@ -45,7 +43,7 @@ def calls(task: Any, name: str) -> bool:
     """Whether the code of a class or function names that method of the library's."""
     own = _own_members(task) if isinstance(task, type) else {"": task}
     codes = (getattr(each, "__code__", None) for each in own.values())
-    return name not in own and any(name in _names_in(code) for code in codes)
+    return name not in own and any(name in names_in(code) for code in codes)
 
 
 def _meant(name: str, missing: list[str]) -> str | None:
@@ -76,8 +74,8 @@ def returns_a_value(code: CodeType | None) -> bool:
     )
 
 
-def _names_in(code: Any) -> Iterator[str]:
+def names_in(code: Any) -> Iterator[str]:
     if isinstance(code, CodeType):
         yield from code.co_names
         for constant in code.co_consts:
-            yield from _names_in(constant)
+            yield from names_in(constant)

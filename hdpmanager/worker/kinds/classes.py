@@ -87,6 +87,7 @@ class ClassStep(Step):
         is_class = isinstance(task, type)
         self._task: Any = object.__new__(task) if is_class else task
         self._task._task_context = context
+        self._task._phase = phase  # a Reducer may serve as a combiner
         if is_class:
             self._task.conf = context.load(context.settings.conf)
             self._task.input_path = context.position.path if phase == "map" else None

@@ -51,6 +51,7 @@ class Commands(Kind):
             combiner = CombiningCommand(context, from_combiner(settings, write))
             write = to_shuffle(settings, combiner.write)
         for split in splits:
+            context.restore_surroundings()
             context.position = Position(split.path, split.start)
             mapper = settings.inputs[split.input_index].mapper
             pipe(context, mapper, counted_input(context, split), write)

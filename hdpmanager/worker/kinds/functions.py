@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from hdpmanager.errors import InvalidJobError
+from hdpmanager import core
+from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.interpreter import script_module_name
 from hdpmanager.records.sinks import Sink
 from hdpmanager.worker.context import Context
@@ -37,22 +39,28 @@ class Functions(PythonKind):
 
     def step(self, context: Context, task: Any, phase: str) -> Step:
         if is_fold(task):
-            return FunctionStep(lambda key, values, writer: writer.emit(key, task(values)), context)
+            return FunctionStep(partial(_emit_result, task), context, phase)
         identity = identity_mapper if phase == "map" else identity_reducer
-        return FunctionStep(task or identity, context)
+        return FunctionStep(task or identity, context, phase)
 
 
 class FunctionStep(Step):
-    def __init__(self, function: Any, context: Context) -> None:
+    """Calls a function with a writer. Its threads may emit too, so all passes through a gate."""
+
+    def __init__(self, function: Any, context: Context, phase: str) -> None:
         self._function = function
+        self._context = context
         self._tally = context.tally
         self.group = _module_name(function)
-        self._writer = Writer(context, self.group)
+        self._gate = core.Gate()
+        self._writer = Writer(context, self.group, phase)
+        self._writer.emit = self._gate.emit
         self._conf = JobConf(context.settings.options.properties) if takes_conf(function) else None
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
         function, writer, conf = self._function, self._writer, self._conf
-        writer.emit = sink.emitter()
+        with self._gate:
+            self._gate.target = sink.emitter()
         if conf is None:
             for key, value in calls:
                 if (result := function(key, value, writer)) is not None:
@@ -69,6 +77,21 @@ class FunctionStep(Step):
     def pass_on(self, records: Iterable[Any], sink: Sink) -> None:
         for key, value in records:
             sink.emit(key, value)
+
+    def finish(self, sink: Sink) -> None:
+        with self._gate:
+            self._gate.target = self._refuse_late
+
+    def _refuse_late(self, key: Any, value: Any) -> None:
+        with self._context.critical():
+            raise RecordError(
+                "writer.emit was called after the function's last call had returned. "
+                "Wait for your threads before the function returns."
+            )
+
+
+def _emit_result(fold: Any, key: Any, values: Iterable[Any], writer: Writer) -> None:
+    writer.emit(key, fold(values))
 
 
 def identity_mapper(offset: int, text: str, writer: Writer) -> None:

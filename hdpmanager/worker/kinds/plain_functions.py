@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from types import MethodDescriptorType
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
@@ -16,23 +15,51 @@ def is_fold(task: Any) -> bool:
     return any(task is fold for fold in FOLDS.values())
 
 
-def is_plain(role: str, task: Any) -> bool:
-    """Whether it takes a record, or a key and values, and so cannot be meant to get a writer."""
+def _takes(function: Any, count: int) -> bool:
     import inspect
 
-    def takes(count: int) -> bool:
-        try:
-            inspect.signature(task).bind(*range(count))
-        except (TypeError, ValueError):
-            return False
-        return True
-
-    if not callable(task) or not takes(1 if role == "mapper" else 2):
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
         return False
-    if not (takes(3) or takes(4)) or isinstance(task, MethodDescriptorType):  # such as str.split
+    return True
+
+
+def fits_both_styles(role: str, task: Any) -> bool:
+    """Tell whether a reducer or combiner can be called with a writer and without one."""
+    if role == "mapper" or isinstance(task, type) or not callable(task):
+        return False
+    return is_fold(task) or (_takes(task, 2) and _takes(task, 3))
+
+
+def is_plain(role: str, task: Any) -> bool:
+    """Tell whether a function is meant to get a record, or a key and values, and no writer."""
+    import inspect
+
+    if not callable(task) or not _takes(task, 1 if role == "mapper" else 2):
+        return False
+    if not _takes(task, 3):
         return True
-    names = list(inspect.signature(task).parameters)
-    return inspect.isgeneratorfunction(task) and "writer" not in names and "args" not in names
+    parameters = inspect.signature(task).parameters
+    if "writer" in parameters:
+        return False
+    if role == "mapper" and not _takes(task, 0):
+        return True
+    if inspect.isgeneratorfunction(task):
+        return "args" not in parameters
+    return role != "mapper" and _returns_records(task)
+
+
+def _returns_records(reducer: Any) -> bool:
+    """Guess the style of a reducer that fits both, in a job with no mapper to follow."""
+    import inspect
+
+    from hdpmanager.worker.kinds.class_doubts import names_in, returns_a_value
+
+    function = inspect.unwrap(getattr(reducer, "func", reducer))
+    code = getattr(function, "__code__", None)
+    takes_anything = code and code.co_flags & inspect.CO_VARARGS
+    return not takes_anything and returns_a_value(code) and "emit" not in names_in(code)
 
 
 def how_to_write(role: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.options.properties import has_own_reader
 from hdpmanager.worker.kinds.base import Kind
-from hdpmanager.worker.kinds.plain_functions import is_fold
+from hdpmanager.worker.kinds.plain_functions import fits_both_styles, is_fold
 from hdpmanager.worker.protocol.settings import Settings
 
 _KINDS = {
@@ -43,11 +43,24 @@ def kind_of(role: str, task: Any) -> Kind:
     )
 
 
+def check_task(role: str, task: Any) -> None:
+    """Raise for a task that cannot play its role in any job."""
+    if not fits_both_styles(role, task):
+        kind_of(role, task)
+
+
 def kind_of_tasks(tasks: Iterable[tuple[str, Any]]) -> Kind:
-    kinds = [(kind_of(role, task), is_fold(task)) for role, task in tasks if task is not None]
-    names = {kind.name for kind, fits_both in kinds if not fits_both}
-    if any(fits_both for _, fits_both in kinds) and "functions" not in names:
-        names.add("classes")
+    """Check a job's tasks, and return their kind. One that fits both styles follows the others."""
+    given = [(role, task) for role, task in tasks if task is not None]
+    followers = [each for each in given if fits_both_styles(*each)]
+    leaders = [each for each in given if not fits_both_styles(*each)]
+    leaders = leaders or [(role, task) for role, task in followers if not is_fold(task)][-1:]
+    names = {kind_of(role, task).name for role, task in leaders}
+    for role, task in followers:
+        name = "functions" if "functions" in names else "classes"
+        names.add(name)
+        if not is_fold(task):
+            kind_named(name).check(role, task)
     if len(names) > 1:
         raise InvalidJobError(
             "a job's tasks must be all classes, all functions or all commands, but this one "

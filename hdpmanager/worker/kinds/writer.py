@@ -16,9 +16,10 @@ class Writer:
     #: ``emit(key, value)`` writes one record.
     emit: Callable[[Any, Any], None]
 
-    def __init__(self, context: Context, group: str) -> None:
+    def __init__(self, context: Context, group: str, phase: str) -> None:
         self._context = context
         self._group = group
+        self._phase = phase
 
     def count(self, name: str, amount: int = 1) -> None:
         """Add to a counter, in the group that is named after the function's module."""
@@ -30,7 +31,7 @@ class Writer:
 
     def write_to(self, name: str, record: Any) -> None:
         """Write a line to the folder `name` below the output, with tabs between its fields."""
-        self._context.write_to(name, record)
+        self._context.write_to(name, record, self._phase)
 
     def side_input(self, name: str) -> Iterator[Any]:
         """Yield the records of one of the job's `side_inputs`."""

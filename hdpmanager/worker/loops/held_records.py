@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -19,7 +20,12 @@ class HeldRecords(Sink):
 
         self._context = context
         self._copy = deepcopy
-        self.records: list[Any] = []
+        self.records: deque[Any] = deque()
+
+    def taken(self) -> Iterator[Any]:
+        """Yield each record and drop it. One that a thread adds meanwhile is not lost."""
+        while self.records:
+            yield self.records.popleft()
 
     def emit(self, key: Any, value: Any) -> None:
         self.records.append((self._snapshot(key), self._snapshot(value)))

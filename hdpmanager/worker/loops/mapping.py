@@ -20,18 +20,22 @@ SKIPPED_COUNTER = "error lines"
 def map_batches(
     context: Context, split: Split, batches: Iterable[Batch], step: Step, sink: Sink
 ) -> None:
+    held = HeldRecords(context) if context.settings.options.max_errors else None
     for batch in batches:
-        if context.settings.options.max_errors:
-            _map_one_by_one(context, batch, step, sink)
+        if held:
+            _map_one_by_one(context, batch, step, sink, held)
         else:
             step.map(batch, sink)
         split.report_progress()
     context.tally.input_records += context.position.records
     step.finish(sink)
+    if held:
+        step.pass_on(held.taken(), sink)
 
 
-def _map_one_by_one(context: Context, batch: Batch, step: Step, sink: Sink) -> None:
-    held = HeldRecords(context)
+def _map_one_by_one(
+    context: Context, batch: Batch, step: Step, sink: Sink, held: HeldRecords
+) -> None:
     context.holds_writes = True
     while True:
         try:
@@ -42,10 +46,10 @@ def _map_one_by_one(context: Context, batch: Batch, step: Step, sink: Sink) -> N
         except Exception as error:
             if not _skip(context, step, error):
                 raise
+            held.records.clear()
         else:
-            step.pass_on(held.records, sink)
+            step.pass_on(held.taken(), sink)
             context.commit_writes()
-        held.records.clear()
     context.holds_writes = False
 
 
@@ -58,7 +62,7 @@ def _skip(context: Context, step: Step, error: Exception) -> bool:
         context.named_outputs().add_skipped({**facts, "record": position.whole_record()})
     tally = context.tally
     tally.skipped_records += 1
-    tally.count(step.group, SKIPPED_COUNTER, 1)
+    context.count_freely(step.group, SKIPPED_COUNTER, 1)
     if len(tally.skipped_examples) < SKIPPED_EXAMPLES:
         tally.skipped_examples.append(context.failure(error))
     return tally.skipped_records <= context.settings.options.max_errors

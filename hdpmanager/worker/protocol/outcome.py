@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 MAX_COUNTERS = 50
@@ -10,6 +10,8 @@ MAX_COUNTER_NAME = 63
 MAX_COUNTER_GROUP = 127
 #: How many skipped records are described to the user.
 SKIPPED_EXAMPLES = 5
+#: How many warnings are kept, and how many of them may have the same text.
+_MOST_WARNINGS, _MOST_ALIKE = 30, 3
 #: How many of the largest keys are reported.
 LARGEST_KEYS = 10
 #: The numbers in a `Tally`, beside the user's counters.
@@ -26,6 +28,7 @@ STATS = (
     "reduce_input",
     "shuffled_bytes",
     "printed_lines",
+    "warning_count",
 )
 _OLD_PYTHON_STATUS = 93  # from the egg's __main__.py
 
@@ -102,6 +105,9 @@ class Tally:
         #: Only those that stay in the logs of YARN's containers.
         self.printed_lines = 0
         self.skipped_examples: list[Failure] = []
+        #: The first few warnings, each with its place, and how many there were in all.
+        self.warnings: list[Failure] = []
+        self.warning_count = 0
         self.loads: list[Load] = []
         #: In the driver: gets the loads that are missing, or else why it cannot.
         self.fetch_loads: Callable[[], list[Load] | str] | None = None
@@ -117,15 +123,35 @@ class Tally:
         for name in STATS:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.loads += other.loads
+        self.keep_warnings(other.warnings)
         self.skipped_examples = (self.skipped_examples + other.skipped_examples)[:SKIPPED_EXAMPLES]
 
-    def warnings(self) -> list[str]:
-        if not self.dropped_returns:
-            return []
-        return [
-            f"the job's functions returned a value {self.dropped_returns} times, and each was "
-            "dropped. Write writer.emit(key, value) in place of return."
-        ]
+    def add_warning(self, warning: Failure) -> None:
+        self.warning_count += 1
+        self.keep_warnings([warning])
+
+    def keep_warnings(self, warnings: Iterable[Failure]) -> None:
+        for warning in warnings:
+            alike = sum(each.error == warning.error for each in self.warnings)
+            if alike < _MOST_ALIKE and len(self.warnings) < _MOST_WARNINGS:
+                self.warnings.append(warning)
+
+    def warning_at(self, path: str | None, line: int | None) -> str | None:
+        found = (each for each in self.warnings if (each.input_path, each.line) == (path, line))
+        return next((each.error for each in found), None)
+
+    def warning_texts(self, place_of: Callable[[Failure], str | None]) -> list[str]:
+        texts = [": ".join(filter(None, [place_of(each), each.error])) for each in self.warnings]
+        texts = list(dict.fromkeys(texts))
+        has_places = any(each.input_path for each in self.warnings)
+        if has_places and (more := self.warning_count - len(self.warnings)):
+            texts.append(f"the tasks gave {more} more warnings like those")
+        if self.dropped_returns:
+            texts.append(
+                f"the job's functions returned a value {self.dropped_returns} times, and each was "
+                "dropped. Write writer.emit(key, value) in place of return."
+            )
+        return texts
 
     @property
     def counter_count(self) -> int:

@@ -30,7 +30,7 @@ def _outline(choice: Any) -> RecordFormat:
 
 
 class Source(NamedTuple):
-    """One input, and how it is read. `resume` compares its first five fields by position."""
+    """One input, and how it is read. `running.fingerprint` names the fields for `resume`."""
 
     pattern: str = ""
     mapper: Any = None
@@ -82,6 +82,8 @@ class Settings(NamedTuple):
     links: Mapping[str, str] = {}
     memory_bytes: int = 256 * MB
     imports: Imports = Imports()
+    #: The driver's time zone, if the output's format may need it.
+    zone: bytes | None = None
     #: The driver's ``hadoop fs``, for tasks that Hadoop runs on the driver's machine.
     hadoop_fs: tuple[str, ...] = ()
     #: On the local engine it may hold credentials, so it is set only for a run.
@@ -152,7 +154,9 @@ class Settings(NamedTuple):
 
     @property
     def writing(self) -> Writing:
-        return Writing(self.output_separator, self.options.compression, self.buffer_bytes)
+        return Writing(
+            self.output_separator, self.options.compression, self.buffer_bytes, self.zone
+        )
 
     @property
     def output_reading(self) -> Reading:

@@ -12,7 +12,7 @@ from typing import Any
 from hdpmanager.worker.protocol.outcome import MAX_COUNTER_GROUP, Counters, Failure, Load
 
 FAILED, SKIPPED = "hdpmanager:failed:", "hdpmanager:skipped:"
-LOAD = "hdpmanager:load:"
+LOAD, WARNING = "hdpmanager:load:", "hdpmanager:warning:"
 #: A reducer that takes this long leaves its load in a note too, which then costs little.
 NOTE_AFTER_SECONDS = 60
 #: The files in which tasks leave such lines for the driver, beside their parts.

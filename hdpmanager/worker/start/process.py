@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -17,7 +19,8 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.protocol.channel import Channel, Status
 from hdpmanager.worker.protocol.outcome import Failure, Finished
 from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.usercode.tracebacks import BreakpointInTask
+from hdpmanager.worker.usercode.surroundings import Surroundings
+from hdpmanager.worker.usercode.tracebacks import BreakpointInTask, describe_error
 
 _SECONDS_TO_EXIT = 5
 
@@ -46,6 +49,8 @@ def run_task(
     process_id = os.getpid()
     try:
         link_files(settings)
+        context.surroundings = Surroundings(os.getcwd())
+        threading.excepthook = partial(_warn_of_thread, context, threading.excepthook)
         with integers_of_any_size():
             context.prepare_imports()
             result = work(context)
@@ -65,11 +70,17 @@ def run_task(
     channel.send(outcome)
     if isinstance(outcome, Failure):
         os._exit(1)  # without waiting for the user's threads
-    if "threading" in sys.modules:
-        import signal
+    signal.alarm(_SECONDS_TO_EXIT)  # the work is done, so a thread that never ends may be killed
 
-        # The work is done, so a thread that never ends may be killed.
-        signal.alarm(_SECONDS_TO_EXIT)
+
+def _warn_of_thread(context: Context, show: Callable[[Any], object], ending: Any) -> None:
+    show(ending)
+    if not isinstance(ending.exc_value, SystemExit):
+        text = (
+            f"a thread ended with {describe_error(ending.exc_value)}, so records may be missing. "
+            "To fail the job in that case, use a ThreadPoolExecutor, and ask for each result()."
+        )
+        context.warn_of(Failure(text))
 
 
 def _refuse_breakpoint(context: Context, *_: Any, **__: Any) -> None:

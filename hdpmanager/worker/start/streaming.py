@@ -16,6 +16,7 @@ from functools import partial
 from typing import BinaryIO
 
 from hdpmanager.errors import RecordError
+from hdpmanager.globs import FOLDER_SUFFIX
 from hdpmanager.records.lines import Write, read_chunks, with_lf
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.registry import kind_named
@@ -83,7 +84,7 @@ def _work(
     is_last = context.phase == "reduce" or not settings.shuffle.reducers
     number = int(os.environ.get("mapreduce_task_partition", "0"))
     # The tasks of Hadoop's local runner share a folder.
-    folder = os.path.abspath(f"_hdpmanager_{os.urandom(6).hex()}/output")
+    folder = f"{settings.task_folder}/_hdpmanager_{os.urandom(6).hex()}/output"
     if is_last and settings.writes_own_parts:
         os.makedirs(folder)
         with part_file(context, folder, number) as write:
@@ -108,6 +109,9 @@ def _leave_note(context: Context, folder: str, number: int, seconds: float) -> N
         stderr_lines.failure_line(stderr_lines.SKIPPED, each._replace(traceback=""))
         for each in examples
     ]
+    lines += (
+        stderr_lines.failure_line(stderr_lines.WARNING, each) for each in context.tally.warnings
+    )
     if seconds > stderr_lines.NOTE_AFTER_SECONDS:
         lines += map(stderr_lines.load_line, context.tally.loads)
     if lines and context.settings.has_hadoop_driver:
@@ -124,7 +128,8 @@ def _run_phase(
     if context.phase == "reduce":
         kind.run_reduce(context, map(with_lf, read_chunks(source.read)), write)
     elif listed is None:
-        kind.run_map(context, [PipedSplit(context, source)], write)
+        is_data = not os.environ.get("mapreduce_map_input_file", "").endswith(FOLDER_SUFFIX)
+        kind.run_map(context, [PipedSplit(context, source)] if is_data else [], write)
     else:
         from hdpmanager.worker.start.listed_splits import listed_splits
 

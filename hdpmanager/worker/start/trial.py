@@ -11,7 +11,7 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.class_doubts import calls
 from hdpmanager.worker.kinds.registry import doubts_about_tasks, kind_of_tasks
 from hdpmanager.worker.usercode.code import Code
-from hdpmanager.worker.usercode.loading import NameNotFound
+from hdpmanager.worker.usercode.loading import NameNotFound, origin_of
 
 
 class Findings(NamedTuple):
@@ -47,6 +47,6 @@ def _load_task(context: Context, role: str, reference: Any) -> Any:
             raise outside from None
         raise
     module = sys.modules.get(reference.path.rpartition(".")[0])
-    if not (getattr(module, "__file__", None) or EGG_ROOT).startswith(EGG_ROOT):
+    if not (origin_of(module) or EGG_ROOT).startswith(EGG_ROOT):
         raise outside
     return task

@@ -14,6 +14,8 @@ class Code(NamedTuple):
     is_by_value: bool = False
     #: So that the driver can tell it from a serializer.
     is_file_format: bool = False
+    #: A digest of the values that it is bound to, as by `functools.partial`, if there are any.
+    arguments: str = ""
 
 
 class Imports(NamedTuple):

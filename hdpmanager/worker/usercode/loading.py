@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -66,6 +67,13 @@ def _import(name: str) -> ModuleType:
         _importing = False
 
 
+def origin_of(module: object) -> str:
+    """Return the file that a module was loaded from, or "" if it has none."""
+    # Not by getattr, which would set off a lazy module.
+    spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
+    return str(spec.origin) if spec and spec.has_location else ""
+
+
 def find(path: str, import_module: Callable[[str], ModuleType] = importlib.import_module) -> Any:
     module_name, *names = path.split(".")
     found: Any = import_module(module_name)
@@ -100,6 +108,11 @@ class ByValue:
         return self.value
 
 
+def cached_again(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    """Rebuild a function under `lru_cache`, which pickle would only know by its name."""
+    return lru_cache(**parameters)(function)
+
+
 def _unpickle(code: Code, imports: Imports) -> Any:
     assert code.pickled is not None
     needed, here = (text.partition(" on ")[0] for text in (imports.built_for, this_python()))
@@ -108,5 +121,11 @@ def _unpickle(code: Code, imports: Imports) -> Any:
             f"{code.path} has no import path, so it travels by value and needs {needed}, but the "
             f"task runs on {here}. Set python= to {needed}, or move the code into a module."
         )
-    value = pickle.loads(code.pickled)
+    try:
+        value = pickle.loads(code.pickled)
+    except AttributeError as error:
+        raise InvalidJobError(
+            f"{code.path} travels by value, but uses an object that pickle knows only by its name, "
+            f"as under some decorators ({error}). Move that object into a module, and import it."
+        ) from None
     return value.install() if isinstance(value, ByValue) else value

@@ -13,6 +13,7 @@ from typing import Any
 
 from hdpmanager.interpreter import EGG_ROOT
 from hdpmanager.worker.usercode.code import Imports
+from hdpmanager.worker.usercode.loading import origin_of
 from hdpmanager.worker.usercode.watch import Watch
 
 # Code that knows these variables may read them when it is imported, and they differ for each file.
@@ -55,16 +56,15 @@ class UserState:
         return {name: each for name, each in list(sys.modules.items()) if self._is_users(each)}
 
     def _is_users(self, module: Any) -> bool:
-        # Not by getattr, which would set off a lazy module.
-        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        if not isinstance(file, str) or not file.startswith(f"{EGG_ROOT}/"):
+        file = origin_of(module)
+        if not file.startswith(f"{EGG_ROOT}/"):
             return False
         top = file.removeprefix(f"{EGG_ROOT}/").partition("/")[0]
         return file.endswith(".py") and top not in self._libraries
 
     def _depends_on_input(self) -> bool:
         for module in self._modules.values():
-            with open(module.__file__ or "", "rb") as source:
+            with open(origin_of(module), "rb") as source:
                 if _INPUT_VARIABLES in source.read():
                     return True
         return False

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Optional
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
 from hdpmanager.interpreter import EGG_ROOT, this_python
 from hdpmanager.worker.usercode.code import Imports
+from hdpmanager.worker.usercode.surroundings import WORKING_PREFIX
 
 if TYPE_CHECKING:
     from traceback import TracebackException
@@ -84,9 +85,18 @@ def advice_for(error: BaseException, imports: Imports) -> Advice:
             'job_env={"requires": [...]}; if it is yours, check root_package and job_env.',
             ("job_env", "requires=NAME"),
         )
-    if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
-        text = "A task runs in a folder of its own. To put a file there, name it in files=[...]."
-        return (text, ("files", ""))
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, os.PathLike)):
+        path = os.path.abspath(error.filename)
+        if path.startswith(f"{EGG_ROOT}/"):
+            text = (
+                'The egg holds only code. Add the file with job_env={"package_data": {"": [...]}}.'
+            )
+            return (text, ("job_env", "package_data=GLOB"))
+        if not os.path.isabs(error.filename) or f"/{WORKING_PREFIX}" in path:
+            text = (
+                "A task runs in a folder of its own. To put a file there, name it in files=[...]."
+            )
+            return (text, ("files", ""))
     return ("", error.cure if isinstance(error, HdpError) else None)
 
 

@@ -17,6 +17,11 @@ from hdpmanager.records.formats.avro.writer import (
     record_schema,
 )
 from hdpmanager.records.formats.base import Batch, Reading, RecordFormat, Writing, refuse_line_grep
+from hdpmanager.records.formats.spark_calendar import (
+    SHIFTED_DATES,
+    has_legacy_calendar,
+    holds_shifted_date,
+)
 from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
@@ -55,9 +60,9 @@ class Avro(RecordFormat):
 
     def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
         refuse_line_grep(reading)
-        return position.one_by_one(self._records(split.stream, position))
+        return position.one_by_one(self._records(split.stream, reading, position))
 
-    def _records(self, stream: BinaryIO, position: Position) -> Iterator[Any]:
+    def _records(self, stream: BinaryIO, reading: Reading, position: Position) -> Iterator[Any]:
         avro = _AVRO.load()
         if not (head := stream.read(4)):
             return
@@ -67,7 +72,13 @@ class Avro(RecordFormat):
             reader = avro.reader(as_stream(chain([head], chunks_of(stream.read))), self.schema)
             schema = self.schema or reader.writer_schema
             position.columns = field_names(schema) if isinstance(schema, dict) else ()
-            yield from reader
+            watches_dates = has_legacy_calendar(reader.metadata)
+            for record in reader:
+                is_shifted = watches_dates and holds_shifted_date(record)
+                yield record
+                if is_shifted:  # only now does the position point at the record
+                    reading.warn(SHIFTED_DATES)
+                    watches_dates = False
         except HdpError:
             raise
         except Exception as error:  # fastavro has no error class of its own

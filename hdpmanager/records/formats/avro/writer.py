@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import io
+import json
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import Writing
+from hdpmanager.records.formats.fidelity import refuse_changes
 from hdpmanager.records.formats.tables import BatchWriter, Row, column_names, refuse_extra
 from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief, from_numpy
+from hdpmanager.records.zones import load_zone
 
 #: It is usually random, but then no two runs would write the same bytes.
 SYNC_MARKER = bytes.fromhex("8d1f5ac3e7b24096a41c6f0b93d8e275")
 _PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string", bytes: "bytes"}
+_PLAIN_UNIONS = [[], *([name] for name in _PRIMITIVES.values())]
 _ADVICE = "Give every record the same columns and types, or name them: Avro(schema=...)."
 
 
@@ -34,11 +39,18 @@ class AvroWriter(BatchWriter):
         )
         self._schema = schema
         self._is_inferred = not schema
+        # fastavro would take a naive time for one in the zone of the node that it runs on.
+        self._zone = (
+            load_zone(writing.zone) if '"timestamp-' in json.dumps(schema, default=str) else None
+        )
         self._file: Any = None
 
     def write_rows(self, rows: list[Row]) -> None:
         if self._is_inferred:
+            rows = list(map(_with_plain_values, rows))
             self._infer(rows)
+        elif self._zone:
+            rows = [_in_zone(row, self._zone) for row in rows]
         self._file = self._file or self._open_file(self._schema)
         refuse_extra(rows, field_names(self._schema), _ADVICE)
         required = [field["name"] for field in self._schema["fields"] if "default" not in field]
@@ -63,11 +75,40 @@ class AvroWriter(BatchWriter):
                 raise RecordError(
                     f"the column {name!r} is {union}, and later {types[name]}. {_ADVICE}"
                 )
+            if union[1:] not in _PLAIN_UNIONS:
+                self._refuse_changes(name, union, [row.get(name) for row in rows])
+
+    def _refuse_changes(self, name: str, union: list[Any], values: list[Any]) -> None:
+        """fastavro takes the first branch of a union that it can convert a value to."""
+        schema, file = {"type": "array", "items": union}, io.BytesIO()
+        try:
+            self._avro.schemaless_writer(file, schema, values)
+            stored = self._avro.schemaless_reader(io.BytesIO(file.getvalue()), schema)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise RecordError(f"the column {name!r} has no one type: {error}. {_ADVICE}") from None
+        refuse_changes(name, values, stored, _ADVICE)
 
     def close(self) -> None:
         self.flush()
         if self._file:
             self._file.flush()
+
+
+def _with_plain_values(value: Any) -> Any:
+    """Turn each tuple into a list, since fastavro takes a pair for a type's name and a value."""
+    if isinstance(value, dict):
+        return {name: _with_plain_values(each) for name, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return list(map(_with_plain_values, value))
+    return from_numpy(value)
+
+
+def _in_zone(value: Any, zone: tzinfo) -> Any:
+    if isinstance(value, dict):
+        return {name: _in_zone(each, zone) for name, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return (tuple if isinstance(value, tuple) else list)(_in_zone(each, zone) for each in value)
+    return value.replace(tzinfo=zone) if isinstance(value, datetime) and not value.tzinfo else value
 
 
 def field_names(schema: Mapping[str, Any]) -> list[str]:
@@ -85,16 +126,9 @@ def record_schema(types: Mapping[str, Any]) -> dict[str, Any]:
 def _type_of(column: str, values: Iterable[Any]) -> list[Any]:
     """A union of null and all that the values are."""
     by_kind: dict[type, list[Any]] = {}
-    for value in map(from_numpy, values):
+    for value in values:
         if value is not None:
-            kind = (
-                list
-                if isinstance(value, tuple)
-                else dict
-                if isinstance(value, dict)
-                else type(value)
-            )
-            by_kind.setdefault(kind, []).append(value)
+            by_kind.setdefault(type(value), []).append(value)
     if len(by_kind.keys() & {date, datetime}) and len(by_kind) > 1:
         raise RecordError(f"the column {column!r} mixes times with other types. {_ADVICE}")
     # A whole number must meet long before double, which would take it too.
@@ -103,8 +137,8 @@ def _type_of(column: str, values: Iterable[Any]) -> list[Any]:
 
 
 def _fit_floats(values: Iterable[Any]) -> bool:
-    for value in map(from_numpy, values):
-        if isinstance(value, (list, tuple, dict)):
+    for value in values:
+        if isinstance(value, (list, dict)):
             if not _fit_floats(value.values() if isinstance(value, dict) else value):
                 return False
         elif isinstance(value, int) and abs(value) > LARGEST_EXACT_FLOAT:

@@ -19,7 +19,7 @@ from hdpmanager.records.formats.base import (
 )
 from hdpmanager.records.formats.csv.backlog import Backlog
 from hdpmanager.records.formats.csv.cuts import row_ends
-from hdpmanager.records.formats.csv.layout import find_layout
+from hdpmanager.records.formats.csv.layout import find_layout, warn_of_numeric_header
 from hdpmanager.records.formats.csv.rows import Rows
 from hdpmanager.records.formats.csv.table import Table
 from hdpmanager.records.formats.csv.writer import CsvWriter
@@ -47,6 +47,8 @@ class Csv(RecordFormat):
     :param columns: The columns to read or to write. With no header, their names.
     :param skip_rows: How many lines stand above the header.
     :param multiline: False says that no field holds a line end, so that Hadoop may split a file.
+    :param ragged: A row may lack its last fields, which are then None. With no header and no
+        `columns`, a record is a list of any length.
     :param dialect: A dialect of the `csv` module. Its settings are also taken by name, such as
         ``quotechar="'"``.
     """
@@ -54,6 +56,7 @@ class Csv(RecordFormat):
     is_text = True
     suffix = ".csv"
     shape_argument = "columns"
+    ragged = False
 
     def __init__(
         self,
@@ -63,6 +66,7 @@ class Csv(RecordFormat):
         skip_rows: int = 0,
         *,
         multiline: bool = True,
+        ragged: bool = False,
         dialect: Any = None,
         **settings: Any,
     ) -> None:
@@ -82,6 +86,8 @@ class Csv(RecordFormat):
         self.multiline = bool(
             multiline and (checked.quoting != csv.QUOTE_NONE or checked.escapechar)
         )
+        if ragged:
+            self.ragged = True
 
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
         if is_wide(reading.encoding):
@@ -100,6 +106,8 @@ class Csv(RecordFormat):
                 layout = find_layout(self._table, Backlog(top.read, reading), reading, Position())
         else:
             layout = find_layout(self._table, lines, reading, position)
+            if layout and not reading.is_trusted:
+                warn_of_numeric_header(layout, reading, position)
         if layout:
             position.columns = layout.names or ()
             # Its file's first lines are no rows, and a split may begin among them.
@@ -123,6 +131,7 @@ class Csv(RecordFormat):
             self.header,
             self.columns,
             multiline=self.multiline,
+            ragged=self.ragged,
             **self.dialect,
         )
 

@@ -5,21 +5,29 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import accumulate, dropwhile, islice
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.encodings import decode_line
 from hdpmanager.records.formats.base import Reading, refuse_missing
 from hdpmanager.records.formats.csv.backlog import Backlog
-from hdpmanager.records.formats.csv.table import SEPARATORS, Table, fields_of_any_size
-from hdpmanager.records.lines import BOM
+from hdpmanager.records.formats.csv.quotes import LONG_ROW_BYTES, quoting_error, refuse_endless_row
+from hdpmanager.records.formats.csv.table import SEPARATORS, Table, fields_of_any_size, is_number
+from hdpmanager.records.formats.csv.titles import (
+    SampleRow,
+    refuse_title,
+    sample_rows,
+    start_of_any_table,
+)
+from hdpmanager.records.lines import BOM, MB
 from hdpmanager.records.position import Position
 from hdpmanager.records.signatures import HEAD_BYTES, refuse_unless_lines
 
 _SAMPLE_LINES = 50
+#: Notes above a table may be many, so a first line that may be one gets a longer look.
+_LONG_SAMPLE_LINES, _LONG_SAMPLE_BYTES = 5000, MB
 
 
 class Layout(NamedTuple):
@@ -27,7 +35,7 @@ class Layout(NamedTuple):
     delimiter: str
     #: None if a record is a list.
     names: list[str] | None
-    #: How many fields a row has. Spreadsheets may add empty ones, up to `padded_width`.
+    #: How many fields a row has. Some programs add empty ones, up to `padded_width`.
     width: int
     padded_width: int
     #: Where each line above the first row begins.
@@ -49,22 +57,46 @@ def find_layout(
     top, table = _find_top(table, lines, reading)
     if not lines.fill(top + 1):
         return None
-    lines.fill(top + _SAMPLE_LINES)
-    head = islice(lines.waiting, top, top + _SAMPLE_LINES)
-    sample = [line.decode(reading.encoding, "replace") for line in head]
+    sample = _sample(lines, top, _SAMPLE_LINES, reading)
     position.point_at(top + 1, sample[0].rstrip("\r\n"))
     with fields_of_any_size():
-        delimiter = table.delimiter or _find_delimiter(table, sample, top)
-        first, line_count = _first_row(table, delimiter, _lines_from(top, lines, reading), reading)
-        if not reading.is_trusted:
-            _refuse_title(table, delimiter, first, sample, top)
-    names, width = _names(table, first, reading)
-    position.enter(())
+        delimiter = table.delimiter or _find_delimiter(table, lines, top, reading)
+        first, line_count = _first_row(table, delimiter, lines, top, reading)
+        width = len(first) if table.header else len(table.columns or first)
+        padded_width = _padded_width(table, delimiter, sample, width)
+        if padded_width == width and not reading.is_trusted:
+            # Where bad rows are skipped, nothing else would tell of a title.
+            if len(first) == 1 or not first[0][:1].isalnum() or reading.keeps_offsets:
+                sample = _sample(lines, top, _LONG_SAMPLE_LINES, reading)
+            refuse_title(table, delimiter, first, sample, top)
     above = top + line_count * table.header
-    offsets = list(accumulate([*sizes, *map(len, islice(lines.waiting, 1, above + 1))], initial=0))[
-        :above
-    ]
-    return Layout(table, delimiter, names, width, len(first) if table.header else width, offsets)
+    names = _names(table, first, above, reading)
+    position.enter(())
+    sizes += map(len, islice(lines.waiting, 1, above + 1))
+    offsets = list(accumulate(sizes, initial=0))[:above]
+    return Layout(table, delimiter, names, len(names or first), padded_width, offsets)
+
+
+def warn_of_numeric_header(layout: Layout, reading: Reading, position: Position) -> None:
+    if layout.table.header and layout.names and all(map(is_number, layout.names)):
+        position.point_at(len(layout.offsets), layout.delimiter.join(layout.names))
+        reading.warn(
+            "the header has nothing but numbers. If it is a row like the others, set "
+            "Csv(header=False)."
+        )
+        position.enter(())
+
+
+def _sample(lines: Backlog, top: int, count: int, reading: Reading) -> list[str]:
+    sample: list[str] = []
+    while len(sample) < count and lines.fill(top + len(sample) + 1):
+        sample += (
+            line.decode(reading.encoding, "replace")
+            for line in islice(lines.waiting, top + len(sample), top + count)
+        )
+        if len(sample) >= _SAMPLE_LINES and sum(map(len, sample)) > _LONG_SAMPLE_BYTES:
+            break
+    return sample
 
 
 def _find_top(table: Table, lines: Backlog, reading: Reading) -> tuple[int, Table]:
@@ -80,111 +112,95 @@ def _find_top(table: Table, lines: Backlog, reading: Reading) -> tuple[int, Tabl
     return top, table
 
 
-def _find_delimiter(table: Table, sample: list[str], top: int) -> str:
+def _find_delimiter(table: Table, lines: Backlog, top: int, reading: Reading) -> str:
+    sample = _sample(lines, top, _SAMPLE_LINES, reading)
     text = "".join(sample)
     if quote := re.escape(table.quote):
         text = re.sub(rf"(?:^|(?<=[,;\t|])) *(?:{quote}[^{quote}]*{quote})+", "", text)
     header = re.split("[\r\n]", text, maxsplit=1)[0]
     found = [each for each in SEPARATORS if each in header]
-    if len(found) > 1:
-        raise RecordError(
-            f"the separator may be {' or '.join(map(repr, found))}. Name it, as in "
-            f"Csv(delimiter={found[-1]!r}). If this line is a title, set skip_rows={top + 1}."
-        )
-    return found[0] if found else ","
+    if len(found) <= 1:
+        return found[0] if found else ","
+    problem = f"the separator may be {' or '.join(map(repr, found))}"
+    fitting = [each for each in found if _has_one_width(sample_rows(table, each, sample))]
+    if len(fitting) == 1:
+        raise RecordError(f"{problem}. The rows below fit Csv(delimiter={fitting[0]!r}).")
+    start = start_of_any_table(table, _sample(lines, top, _LONG_SAMPLE_LINES, reading))
+    advice = "Name it with Csv(delimiter=...)."
+    if start and start.could_be_header and not fitting:
+        above = top + start.line
+        advice += f" If line {above + 1} is the header, set Csv(skip_rows={above}) instead."
+    raise RecordError(f"{problem}. {advice}")
 
 
-def _lines_from(index: int, lines: Backlog, reading: Reading) -> Iterator[bytes]:
-    """As many as a row may have, without taking them."""
-    size = 0
-    while size <= reading.max_line_bytes and lines.fill(index + 1):
-        size += len(lines.waiting[index])
-        yield lines.waiting[index]
-        index += 1
+def _has_one_width(rows: list[SampleRow]) -> bool:
+    """Tell whether most rows are as wide as the first."""
+    return 2 * sum(len(row.fields) == len(rows[0].fields) for row in rows[1:]) >= len(rows) - 1
 
 
 def _first_row(
-    table: Table, delimiter: str, lines: Iterable[bytes], reading: Reading
+    table: Table, delimiter: str, lines: Backlog, top: int, reading: Reading
 ) -> tuple[list[str], int]:
-    """Its fields, and how many lines it takes."""
+    """Return its fields, and how many lines it has. It takes no line."""
     errors = reading.encoding_errors if table.header else "replace"
-    texts = (decode_line(line, reading.encoding, errors) for line in lines)
-    reader = table.reader(texts if table.multiline else islice(texts, 1), delimiter, table.header)
+    texts: list[str] = []
+
+    def row_lines() -> Iterator[str]:
+        size, is_known_to_end = 0, False
+        while size <= reading.max_line_bytes and lines.fill(top + len(texts) + 1):
+            if size > LONG_ROW_BYTES and not is_known_to_end:
+                rest = lines.look_ahead(top + len(texts))
+                refuse_endless_row(table, delimiter, texts, rest, reading)
+                is_known_to_end = True
+            size += len(line := lines.waiting[top + len(texts)])
+            texts.append(decode_line(line, reading.encoding, errors))
+            yield texts[-1]
+
+    reader = table.reader(
+        islice(row_lines(), None if table.multiline else 1), delimiter, table.header
+    )
     try:
         return next(reader), reader.line_num
     except csv.Error as error:
-        raise RecordError(
+        problem = (
             f"the header has a quote that never closes, or text after one that does ({error}). "
-            "If this line is a title, set skip_rows."
-        ) from None
-
-
-def _refuse_title(
-    table: Table, delimiter: str, first: list[str], sample: list[str], top: int
-) -> None:
-    """A title would become the header. It shows by a table of another form below it."""
-    if not table.header and (table.columns or len(first) > 1):
-        return
-    rows = _rows(table, delimiter, sample)[1:]
-    is_padded = len(first) > 1 and not any(first[1:])
-    if is_padded:
-        start = next((line for line, row in rows if any(row[1:])), None)
-    elif len(first) > 1 and (len(rows) < 2 or any(len(row) == len(first) for _, row in rows)):
-        return
-    else:
-        starts = (_start_of_table(table, each, sample) for each in table.delimiter or SEPARATORS)
-        start = next(filter(None, starts), None)
-    if start:
-        other = (
-            "name a delimiter that the rows lack"
-            if len(first) == 1
-            else "give it a name for each field"
+            f"If this line is a title, set Csv(skip_rows={top + 1})"
         )
-        raise RecordError(
-            f"this line does not fit the table that starts in line {top + start + 1}. If it is a "
-            f"title, set Csv(skip_rows={top + start}). If it is the header, {other}."
-        )
+        raise quoting_error(problem, table, texts[0]) from None
 
 
-def _start_of_table(table: Table, delimiter: str, sample: list[str]) -> int | None:
-    """The line from which most rows have one width above 1, if the first row has not."""
-    rows = _rows(table, delimiter, sample)
-    widths = Counter(len(row) for _, row in rows[1:] if len(row) > 1)
-    if not widths:
-        return None
-    width, count = widths.most_common(1)[0]
-    below = list(dropwhile(lambda each: len(each[1]) != width, rows))
-    return below[0][0] if 2 * count > len(below) and (count > 1 or len(rows) == 2) else None
+def _padded_width(table: Table, delimiter: str, sample: list[str], width: int) -> int:
+    """Return how wide the rows are if most of them end in empty fields that have no column.
+
+    In just a few rows, such a field more likely comes from a separator that should be quoted.
+    """
+    if not any(line.rstrip("\r\n").endswith(delimiter) for line in sample):
+        return width
+    rows = [row.fields for row in sample_rows(table, delimiter, sample)[table.header :]]
+    padded = [len(row) for row in rows if len(row) > width and not any(row[width:])]
+    begins_padded = bool(rows) and not any(rows[0][width:])  # or it is the header below a title
+    return max(padded) if begins_padded and padded and 2 * len(padded) >= len(rows) else width
 
 
-def _rows(table: Table, delimiter: str, sample: list[str]) -> list[tuple[int, list[str]]]:
-    """Those that are not empty, each with the index of its first line."""
-    reader = table.reader(sample, delimiter, strict=False)
-    rows, line = [], 0
-    with suppress(csv.Error):
-        for row in reader:
-            if any(row) or table.quote in sample[line]:
-                rows.append((line, row))
-            line = reader.line_num
-    return rows
-
-
-def _names(table: Table, first: list[str], reading: Reading) -> tuple[list[str] | None, int]:
+def _names(table: Table, first: list[str], above: int, reading: Reading) -> list[str] | None:
     if not table.header:
-        return (list(table.columns) if table.columns else None), len(table.columns or first)
+        return list(table.columns) if table.columns else None
     names = list(first)
     while len(names) > 1 and not names[-1] and not reading.is_trusted:
         names.pop()
+    repeated = [name for name, count in Counter(names).items() if count > 1]
     if "" in names[1:] and not reading.is_trusted:  # pandas leaves the first without a name
-        raise RecordError(
-            f"column {names.index('', 1) + 1} has no name. If this line is a title, set skip_rows. "
-            "Or name the columns yourself: Csv(header=False, skip_rows=..., columns=[...])."
+        problem = f"column {names.index('', 1) + 1} has no name"
+    elif repeated:
+        problem = f"the column name {repeated[0]!r} is repeated"
+    else:
+        refuse_missing(table.columns or (), names)
+        return names
+    advice = "If the file has no header, set Csv(header=False)."
+    if not all(map(is_number, filter(None, names))):
+        advice += (
+            " If this line is the header, name the columns yourself: "
+            f"Csv(header=False, skip_rows={above}, columns=[...]). If it is a title, and the next "
+            f"line is the header, set Csv(skip_rows={above})."
         )
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise RecordError(
-                f"the column name {name!r} is repeated. Rename one, or name them all yourself: "
-                f"Csv(header=False, skip_rows={table.skip_rows + 1}, columns=[...])."
-            )
-    refuse_missing(table.columns or (), names)
-    return names, len(names)
+    raise RecordError(f"{problem}. {advice}")

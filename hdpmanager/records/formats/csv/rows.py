@@ -6,15 +6,21 @@ import csv
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import compress, repeat
-from typing import Union
+from operator import itemgetter
+from typing import Any, Union
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.encodings import decode_line
 from hdpmanager.records.formats.base import Batch, Reading
 from hdpmanager.records.formats.csv.backlog import Backlog
 from hdpmanager.records.formats.csv.layout import Layout
-from hdpmanager.records.formats.csv.table import fields_of_any_size
-from hdpmanager.records.lines import MB
+from hdpmanager.records.formats.csv.quotes import (
+    LONG_ROW_BYTES,
+    quoting_error,
+    refuse_endless_row,
+    too_long_error,
+)
+from hdpmanager.records.formats.csv.table import fields_of_any_size, is_number
 from hdpmanager.records.position import Position
 
 _Fields = Union[list[str], RecordError]
@@ -29,8 +35,12 @@ class Rows:
         self._lines = lines
         self._reading = reading
         self._position = position
-        self._row_lines = _RowLines(lines, reading, layout.table.multiline)
+        self._row_lines = _RowLines(lines, reading, layout)
         self._reader = self._table.reader(self._row_lines, layout.delimiter)
+        #: The names to look for in later rows, as joined files repeat their header.
+        self._header: set[str] = set()
+        if layout.table.header and layout.names and not reading.is_trusted:
+            self._header = set() if all(map(is_number, layout.names)) else set(layout.names)
 
     def batches(self) -> Iterator[Batch]:
         while self._has_more():
@@ -58,6 +68,8 @@ class Rows:
         is_regular = len(rows) == len(texts) and set(map(len, rows)) == {self._layout.width}
         if not is_regular or not all(map(any, rows)):
             return None
+        if not self._header.isdisjoint(map(itemgetter(-1), rows)):
+            return None
         numbers = range(lines.taken + 1, lines.taken + 1 + len(rows))
         lines.clear()
         self._position.records += len(rows)
@@ -73,6 +85,7 @@ class Rows:
             text = "".join(self._row_lines.texts)
             if self._is_empty(text):
                 continue
+            self._check_for_header(fields)
             self._position.records += 1
             if not self._reading.wanted or self._reading.wanted(text):
                 texts.append(text)
@@ -81,6 +94,25 @@ class Rows:
                 offsets.append(offset)
         self._position.offsets = offsets if self._reading.keeps_offsets else ()
         return map(self._checked, compress(rows, self._position.enter(texts, numbers)))
+
+    def _check_for_header(self, fields: _Fields) -> None:
+        if isinstance(fields, RecordError) or not (fields and self._header):
+            return
+        names = fields[: self._layout.width]
+        if names[0].startswith("\ufeff"):  # a BOM also keeps the parser from seeing quotes
+            names[0] = names[0][1:].strip(self._table.quote)
+        if names == self._layout.names:
+            self._reading.warn(
+                "this row is the same as the header, and is read as a record. If files were "
+                "joined, give each as an input of its own."
+            )
+        elif set(names) == self._header:
+            raise RecordError(
+                "this row has the header's names in another order, so the rows below it would land "
+                "in the wrong columns. If files were joined, give each as an input of its own. If "
+                "it is a row like the others, name the columns yourself: "
+                f"Csv(header=False, skip_rows={len(self._layout.offsets)}, columns=[...])."
+            )
 
     def _is_empty(self, text: str) -> bool:
         delimiter = self._layout.delimiter
@@ -115,22 +147,27 @@ class Rows:
             problem = "a quote never closes"
         else:
             problem = f"a quote never closes, or does so wrongly {count - 1} lines further down"
-        return RecordError(
-            f"{problem}. A quote inside a quoted field must be doubled. If quotes mean nothing in "
-            "this file, use Csv(quoting=csv.QUOTE_NONE)."
-        )
+        return quoting_error(problem, self._table, self._row_lines.texts[0])
 
-    def _checked(self, fields: _Fields) -> list[str]:
+    def _checked(self, fields: _Fields) -> list[Any]:
         if isinstance(fields, RecordError):
             raise fields
-        width = self._layout.width
-        if not width <= len(fields) <= self._layout.padded_width or any(fields[width:]):
-            raise RecordError(
-                f"the row has {len(fields)} fields, but the file has {width} columns, separated by "
-                f"{self._layout.delimiter!r}. A field that holds the separator must be quoted. If "
-                "a title stands above the header, set skip_rows."
-            )
-        return fields[:width]
+        layout = self._layout
+        width, is_ragged = layout.width, self._table.ragged
+        if is_ragged and layout.names is None:
+            return fields
+        if len(fields) < width and not is_ragged:
+            advice = "If rows may lack their last fields, set Csv(ragged=True)."
+        elif any(fields[width:]) or (len(fields) > layout.padded_width and not is_ragged):
+            advice = "A field that holds the separator must be quoted."
+            if layout.names is None or not any(fields[width:]):
+                advice += " If rows may differ in length, set Csv(ragged=True)."
+        else:
+            return [*fields[:width], *[None] * (width - len(fields))]
+        raise RecordError(
+            f"the row has {len(fields)} fields, but the file has {width} columns, separated by "
+            f"{layout.delimiter!r}. {advice}"
+        )
 
     def _named(self, rows: Iterator[list[str]]) -> Batch:
         names, columns = self._layout.names, self._table.columns
@@ -145,10 +182,10 @@ class Rows:
 class _RowLines(Iterator[str]):
     """Gives the parser its lines, and remembers those of the current row."""
 
-    def __init__(self, lines: Backlog, reading: Reading, multiline: bool) -> None:
+    def __init__(self, lines: Backlog, reading: Reading, layout: Layout) -> None:
         self._lines = lines
         self._reading = reading
-        self._multiline = multiline
+        self._layout = layout
         self.begin_row()
 
     def begin_row(self) -> None:
@@ -156,19 +193,21 @@ class _RowLines(Iterator[str]):
         self.error: RecordError | None = None
         self.ran_out = False
         self._size = 0
+        self._is_known_to_end = False
 
     def __next__(self) -> str:
         reading = self._reading
-        if (self.texts and not self._multiline) or not self._lines.fill():
+        if (self.texts and not self._layout.table.multiline) or not self._lines.fill():
             self.ran_out = True
             raise StopIteration
+        if self._size > LONG_ROW_BYTES and not self._is_known_to_end:
+            table, delimiter = self._layout.table, self._layout.delimiter
+            refuse_endless_row(table, delimiter, self.texts, self._lines.look_ahead(0), reading)
+            self._is_known_to_end = True
         line = self._lines.take()
         self._size += len(line)
         if self.texts and self._size > reading.max_line_bytes:
-            raise RecordError(
-                "a quote never closes, or the row is longer than "
-                f"max_line_mb={reading.max_line_bytes / MB:g}"
-            )
+            raise too_long_error(reading)
         try:
             self.texts.append(decode_line(line, reading.encoding, reading.encoding_errors))
         except RecordError as error:

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import csv
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from threading import RLock
 from typing import Any, NamedTuple
 
 #: The separators that are found unasked.
 SEPARATORS = ",;\t|"
+_limit_lock = RLock()
+
+
+is_number = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*").fullmatch
 
 
 class Table(NamedTuple):
@@ -21,6 +27,7 @@ class Table(NamedTuple):
     skip_rows: int
     dialect: dict[str, Any]
     multiline: bool
+    ragged: bool = False
 
     @property
     def quote(self) -> str:
@@ -36,8 +43,9 @@ class Table(NamedTuple):
 @contextmanager
 def fields_of_any_size() -> Iterator[None]:
     """The module's limit holds for the whole process. Ours is `max_line_mb`."""
-    limit = csv.field_size_limit(sys.maxsize)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(limit)
+    with _limit_lock:
+        limit = csv.field_size_limit(sys.maxsize)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
+from hdpmanager.records.formats.arrow_values import ARROW, refuse_lost_nanoseconds
 from hdpmanager.records.formats.base import (
     Batch,
     Cutter,
@@ -22,7 +23,13 @@ from hdpmanager.records.formats.base import (
     refuse_line_grep,
     refuse_missing,
 )
+from hdpmanager.records.formats.parquet.batch_size import batch_rows
 from hdpmanager.records.formats.parquet.writer import ParquetWriter
+from hdpmanager.records.formats.spark_calendar import (
+    SHIFTED_DATES,
+    has_legacy_calendar,
+    holds_shifted_date,
+)
 from hdpmanager.records.formats.tables import Row
 from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import MB, Write
@@ -31,9 +38,7 @@ from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import OpenPiece, Piece, Split
 from hdpmanager.records.streams import Written
 
-_ARROW = Library("pyarrow", "parquet")
 _PARQUET = Library("pyarrow.parquet", "parquet")
-_BATCH_BYTES, _BATCH_ROWS = MB, 4096
 
 
 class Parquet(RecordFormat):
@@ -47,7 +52,7 @@ class Parquet(RecordFormat):
     has_row_groups = True
     suffix = ".parquet"
     inner_codecs: Mapping[str | None, str] = {None: "snappy", "gzip": "gzip", "zstd": "zstd"}
-    libraries = (_ARROW,)
+    libraries = (ARROW,)
 
     def __init__(self, columns: Iterable[str] | None = None, schema: Any = None) -> None:
         self.columns = names_or_none("Parquet", columns)
@@ -55,7 +60,7 @@ class Parquet(RecordFormat):
         self.schema: bytes | None = None
         if schema is not None:
             try:
-                schema = _ARROW.load().schema(schema)
+                schema = ARROW.load().schema(schema)
             except (TypeError, ValueError) as error:
                 raise InvalidJobError(f"Parquet cannot take that schema: {error}") from None
             self.schema = schema.serialize().to_pybytes()
@@ -76,10 +81,7 @@ class Parquet(RecordFormat):
         with split.whole_file() as stream, _library_errors():
             if not stream.seek(0, 2):  # Hive leaves such files for reducers that got nothing
                 return
-            # In nanoseconds, the times of Hive and Impala would overflow for the year 9999.
-            file = _PARQUET.load().ParquetFile(
-                stream, buffer_size=MB, pre_buffer=False, coerce_int96_timestamp_unit="us"
-            )
+            file = _open(stream)
             stored = file.schema_arrow.names
             if len(set(stored)) < len(stored):
                 raise RecordError(f"a column name is repeated. {list_columns(stored)}")
@@ -92,34 +94,44 @@ class Parquet(RecordFormat):
                 if name in position.columns
             }
             columns = [name for name in position.columns if name in stored]
-            for batch in _own_batches(file, split, columns, position):
-                records = self._cast(batch).to_pylist() if columns else [{}] * batch.num_rows
+            watched = _columns_with_legacy_dates(file, columns)
+            for batch in _own_batches(file, stream, split, columns, position):
+                refuse_lost_nanoseconds(batch := self._cast(batch))
+                records = batch.to_pylist() if columns else [{} for _ in range(batch.num_rows)]
+                if any(holds_shifted_date(record[name]) for name in watched for record in records):
+                    reading.warn(SHIFTED_DATES)
+                    watched = []
                 yield [{**record, **added} for record in records] if added else records
 
     def _typed(self, name: str, text: str | None) -> Any:
         if not (schema := self._schema()) or name not in schema.names:
             return text
-        return _ARROW.load().scalar(text, "string").cast(schema.field(name).type).as_py()
+        return ARROW.load().scalar(text, "string").cast(schema.field(name).type).as_py()
 
     def _cast(self, batch: Any) -> Any:
-        if not (schema := self._schema()):
+        if not (batch.num_columns and (schema := self._schema())):
             return batch
         fields = [
             schema.field(each.name) if each.name in schema.names else each for each in batch.schema
         ]
-        return _ARROW.load().Table.from_batches([batch]).cast(_ARROW.load().schema(fields))
+        return ARROW.load().Table.from_batches([batch]).cast(ARROW.load().schema(fields))
 
     def _schema(self) -> Any:
-        arrow = _ARROW.load()
+        arrow = ARROW.load()
         return self.schema and arrow.ipc.read_schema(arrow.py_buffer(self.schema))
 
     def writer(self, write: Write, writing: Writing) -> PartWriter:
         codec = self.inner_codecs[writing.compression]
-        open_file = partial(_PARQUET.load().ParquetWriter, Written(write), compression=codec)
-        return ParquetWriter(_ARROW.load(), open_file, self.columns, self._schema(), writing)
+        open_file = partial(
+            _PARQUET.load().ParquetWriter,
+            Written(write),
+            compression=codec,
+            write_page_checksum=True,
+        )
+        return ParquetWriter(ARROW.load(), open_file, self.columns, self._schema(), writing)
 
     def empty_part(self) -> bytes:
-        arrow, file = _ARROW.load(), io.BytesIO()
+        arrow, file = ARROW.load(), io.BytesIO()
         schema = self._schema() or arrow.schema(dict.fromkeys(self.columns or (), arrow.null()))
         _PARQUET.load().write_table(schema.empty_table(), file)
         return file.getvalue()
@@ -128,19 +140,48 @@ class Parquet(RecordFormat):
         return Parquet()
 
 
-def _own_batches(file: Any, split: Split, columns: list[str], position: Position) -> Iterator[Any]:
+def _open(stream: Any, **options: Any) -> Any:
+    return _PARQUET.load().ParquetFile(
+        stream,
+        buffer_size=MB,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        # In nanoseconds, the times of Hive and Impala would overflow for the year 9999.
+        coerce_int96_timestamp_unit="us",
+        **options,
+    )
+
+
+def _own_batches(
+    file: Any, stream: Any, split: Split, columns: list[str], position: Position
+) -> Iterator[Any]:
     """Row groups are dealt out to a file's splits by where their middle rows lie."""
-    before = 0
-    for index in range(file.num_row_groups):
-        group = file.metadata.row_group(index)
-        if group.num_rows and split.owns(2 * before + group.num_rows, 2 * file.metadata.num_rows):
-            size = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            yield from file.iter_batches(
-                min(max(size, 1), _BATCH_ROWS), [index], columns, use_threads=False
-            )
+
+    def first_row(index: int, with_dictionary: list[str]) -> Any:
+        probe = _open(stream, metadata=file.metadata, read_dictionary=with_dictionary)
+        return next(probe.iter_batches(1, [index], columns, use_threads=False))
+
+    groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+    # Some writers leave the footer's own count at 0.
+    total, before = sum(group.num_rows for group in groups), 0
+    for index, group in enumerate(groups):
+        if group.num_rows and split.owns(2 * before + group.num_rows, 2 * total):
+            rows = batch_rows(group, columns, partial(first_row, index))
+            yield from file.iter_batches(rows, [index], columns, use_threads=False)
         else:
             position.leave(group.num_rows)
         before += group.num_rows
+
+
+def _columns_with_legacy_dates(file: Any, columns: list[str]) -> list[str]:
+    metadata = {
+        name.decode("latin-1"): value.decode("latin-1")
+        for name, value in (file.metadata.metadata or {}).items()
+    }
+    if not has_legacy_calendar(metadata):
+        return []
+    types = {name: str(file.schema_arrow.field(name).type) for name in columns}
+    return [name for name, kind in types.items() if "date" in kind or "timestamp" in kind]
 
 
 def _folder_columns(path: str, stored: list[str]) -> dict[str, str | None]:
@@ -159,5 +200,5 @@ def _library_errors() -> Iterator[None]:
         yield
     except HdpError:
         raise
-    except (OSError, ValueError, OverflowError, _ARROW.load().ArrowException) as error:
+    except (OSError, ValueError, OverflowError, ARROW.load().ArrowException) as error:
         raise RecordError(f"cannot read the file as Parquet: {error}") from None

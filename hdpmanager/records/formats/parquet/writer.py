@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from itertools import chain
 from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import Writing
+from hdpmanager.records.formats.fidelity import refuse_changes
 from hdpmanager.records.formats.tables import BatchWriter, Row, column_names, refuse_extra
 from hdpmanager.records.lines import MB
 from hdpmanager.records.values import brief
 
 _ADVICE = "Give every record the same columns and types, or name them: Parquet(schema=...)."
 _ROW_GROUP_BYTES = 32 * MB
+#: A column of one of these types cannot change a value of exactly that Python type.
+_PYTHON_TYPES = {
+    "bool": bool,
+    "int64": int,
+    "double": float,
+    "string": str,
+    "binary": bytes,
+    "date32[day]": date,
+}
 
 
 class ParquetWriter(BatchWriter):
@@ -30,6 +40,7 @@ class ParquetWriter(BatchWriter):
         self._arrow = arrow
         self._open_file = open_file
         self._schema = schema
+        self._is_inferred = not schema
         self._file: Any = None
         self._group: list[Any] = []
         self._group_bytes = min(writing.buffer_bytes // 2, _ROW_GROUP_BYTES)
@@ -47,6 +58,8 @@ class ParquetWriter(BatchWriter):
 
     def _inferred(self, rows: list[Row], name: str) -> Any:
         kind = self._column(rows, name).type
+        if "struct<>" in str(kind):
+            raise RecordError(f"the dicts in the column {name!r} are all empty. {_ADVICE}")
         is_decimal = self._arrow.types.is_decimal128(kind)  # later ones may have more digits
         return self._arrow.decimal128(38, kind.scale) if is_decimal else kind
 
@@ -54,10 +67,17 @@ class ParquetWriter(BatchWriter):
         values = [row.get(name) for row in rows]
         try:
             column = self._arrow.array(values, field and field.type)
-            if field:
+            if field and self._is_inferred:
+                if not {_PYTHON_TYPES.get(str(field.type)), type(None)}.issuperset(
+                    map(type, values)
+                ):
+                    refuse_changes(name, values, column.to_pylist(), _ADVICE)
+            elif field:
                 self._refuse_loss(values, field.type)
                 if column.null_count and not field.nullable:
                     raise ValueError("a value is None")
+        except RecordError:
+            raise
         except (ValueError, TypeError, OverflowError, self._arrow.ArrowException) as error:
             kind = f"is {field.type}, which does not fit" if field else "has no one type"
             raise RecordError(f"the column {name!r} {kind}: {error}. {_ADVICE}") from None
@@ -68,7 +88,8 @@ class ParquetWriter(BatchWriter):
         values = [value for value in values if value is not None]
         if types.is_struct(kind):
             dicts = [value for value in values if isinstance(value, dict)]
-            refuse_extra(dicts, [field.name for field in kind], "It would be lost")
+            if extra := set().union(*dicts) - {field.name for field in kind}:
+                raise ValueError(f"its field {extra.pop()!r} would be lost")
             for field in kind:
                 self._refuse_loss((each.get(field.name) for each in dicts), field.type)
         elif types.is_map(kind):

@@ -1,0 +1,56 @@
+"""Tables whose log says which of the files in their folder count, and which they have removed."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import closing
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.fs.markers import find_beside_or_above
+from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.store import File, Store
+from hdpmanager.globs import escape, is_within
+
+_FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_DATA_SUFFIXES = (".parquet", ".orc")
+logger = logging.getLogger("hdpmanager")
+
+
+def refuse_logged_tables(
+    store: Store, found: Sequence[File], read: Sequence[File], patterns: Sequence[str]
+) -> None:
+    """Raise if a file that is `read` lies in such a table. `found` is all that the walk gave.
+
+    A file that one of the `patterns` names outright is the user's own choice.
+    """
+    named = set(patterns)
+    data = [f.path for f in read if f.path.endswith(_DATA_SUFFIXES) and escape(f.path) not in named]
+    if not data:
+        return
+    for log in find_beside_or_above(store, found, _FORMATS):
+        table, name = parent(log.path), _FORMATS[base_name(log.path)]
+        if not any(is_within(path, table) and not is_within(path, log.path) for path in data):
+            continue
+        if name != "Delta Lake" or _has_removed_files(store, log.path):
+            raise InvalidJobError(
+                f"{table} is a {name} table, whose folder keeps files that the table has removed, "
+                "so rows would be read twice. Ask a library for that format which files are live, "
+                "and name those, or export the table as plain Parquet."
+            )
+        logger.warning(
+            "%s is a Delta Lake table. Its log has removed no file yet, so all its files are read, "
+            "even those of a write that never finished. After its first update it will be refused.",
+            table,
+        )
+
+
+def _has_removed_files(store: Store, log: str) -> bool:
+    files = [file for file in store.glob([child(escape(log), "*")]) if not file.is_dir]
+    if any("checkpoint" in base_name(file.path) for file in files):
+        return True  # the commits before it may be gone
+    with closing(store.read([file for file in files if file.path.endswith(".json")])) as streams:
+        return any(
+            "remove" in json.loads(line) for each in streams for line in each if b'"remove"' in line
+        )

@@ -1,0 +1,102 @@
+"""Noticing that the first line of a CSV file does not fit the table below it, as a title does."""
+
+from __future__ import annotations
+
+import csv
+from collections import Counter
+from contextlib import suppress
+from itertools import dropwhile
+from typing import NamedTuple
+
+from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.csv.table import SEPARATORS, Table, is_number
+
+
+class SampleRow(NamedTuple):
+    #: The index of its first line in the sample.
+    line: int
+    fields: list[str]
+
+    @property
+    def could_be_header(self) -> bool:
+        names = [name for name in self.fields if name]
+        return len(set(names)) == len(names) and not any(map(is_number, names))
+
+
+def sample_rows(table: Table, delimiter: str, sample: list[str]) -> list[SampleRow]:
+    """Parse the sample's lines loosely, and leave out the empty rows."""
+    reader = table.reader(sample, delimiter, strict=False)
+    rows, line = [], 0
+    with suppress(csv.Error):
+        for fields in reader:
+            if any(fields) or table.quote in sample[line]:
+                rows.append(SampleRow(line, fields))
+            line = reader.line_num
+    return rows
+
+
+def refuse_title(
+    table: Table, delimiter: str, first: list[str], sample: list[str], top: int
+) -> None:
+    """Raise if a table of another form begins below the first row, which is in line `top`."""
+    if not table.header and (table.columns or table.ragged or len(first) > 1):
+        return
+    rows = sample_rows(table, delimiter, sample)[1:]
+    if len(first) > 1 and not any(first[1:]):  # a spreadsheet pads a title to the table's width
+        start = next((row for row in rows if any(row.fields[1:])), None)
+    elif len(first) == 1:
+        start = start_of_any_table(table, sample)
+    elif len(rows) < 2:
+        return
+    elif any(len(row.fields) == len(first) for row in rows) or table.ragged:
+        start = _start_of_table(rows)
+        if not (start and start.could_be_header and any(start.fields[len(first) :])):
+            return  # it is a run of bad rows, or of short ones
+    else:
+        start = start_of_any_table(table, sample)
+    if start:
+        raise _title_error(table, first, start, top)
+
+
+def start_of_any_table(table: Table, sample: list[str]) -> SampleRow | None:
+    """Return the first row of a table below the sample's first row, whatever its separator."""
+    starts = (
+        _start_of_table(sample_rows(table, each, sample)[1:])
+        for each in table.delimiter or SEPARATORS
+        if any(each in line for line in sample[1:])
+    )
+    return next(filter(None, starts), None)
+
+
+def _start_of_table(rows: list[SampleRow]) -> SampleRow | None:
+    """Return the row from which on most rows have the same number of fields, more than one."""
+    widths = Counter(len(row.fields) for row in rows if len(row.fields) > 1)
+    if not widths:
+        return None
+    width, count = widths.most_common(1)[0]
+    below = list(dropwhile(lambda row: len(row.fields) != width, rows))
+    return below[0] if 2 * count > len(below) and (count > 1 or len(rows) == 1) else None
+
+
+def _title_error(table: Table, first: list[str], start: SampleRow, top: int) -> RecordError:
+    """Each piece of advice names the case that it is for, since the wrong one would lose a row."""
+    above = top + start.line
+    advice = []
+    if len(start.fields) < len(first) or not table.header:
+        advice.append("If rows may have fewer fields than others, set Csv(ragged=True).")
+    if not table.header:
+        advice.append(f"If this line is a title, set Csv(header=False, skip_rows={above}).")
+    elif start.could_be_header:
+        advice.append(
+            f"If this line is a title, and line {above + 1} is the header, set "
+            f"Csv(skip_rows={above})."
+        )
+    if table.header and len(first) == 1:
+        advice.append("If the file has just this one column, name a delimiter that its rows lack.")
+    if table.header and not start.could_be_header and len(start.fields) >= len(first):
+        advice.append(
+            f"If line {above + 1} is the first row, name the columns yourself: "
+            f"Csv(header=False, skip_rows={above}, columns=[...])."
+        )
+    problem = f"this line does not fit the table that starts in line {above + 1}."
+    return RecordError(" ".join([problem, *advice]))

@@ -1,0 +1,62 @@
+"""Whether a value came back from a column as it went in. Libraries convert much in silence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from typing import Any
+
+from hdpmanager.errors import RecordError
+from hdpmanager.records.values import brief
+
+#: A value's kind is the first of these that it is an instance of.
+_KINDS = (bool, int, float, str, (bytes, bytearray), Decimal, datetime, date, time, timedelta)
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+
+def refuse_changes(column: str, values: Iterable[Any], stored: Iterable[Any], advice: str) -> None:
+    for value, came_back in zip(values, stored):
+        if not is_kept(value, came_back):
+            raise RecordError(
+                f"in the column {column!r}, {brief(value)} would become {brief(came_back)}. "
+                + advice
+            )
+
+
+def is_kept(value: Any, came_back: Any) -> bool:
+    """Tell whether it is equal and of the same kind.
+
+    These changes are allowed: a tuple or an array to a list, numpy's scalar to Python's, a whole
+    number to an equal float, an aware time to the same instant, and an absent field to None.
+    """
+    value, came_back = _from_numpy(value), _from_numpy(came_back)
+    if isinstance(value, (list, tuple)):
+        is_alike = isinstance(came_back, list) and len(value) == len(came_back)
+        return is_alike and all(map(is_kept, value, came_back))
+    if isinstance(value, Mapping):
+        is_alike = isinstance(came_back, dict) and value.keys() <= came_back.keys()
+        return is_alike and all(is_kept(value.get(name), each) for name, each in came_back.items())
+    kinds = _kind(value), _kind(came_back)
+    if kinds[0] != kinds[1] and kinds != (int, float):
+        return False
+    if isinstance(value, datetime) and value.tzinfo and came_back.tzinfo:
+        # Python holds a time in the hour that a zone repeats unequal to any in another zone.
+        return bool(value - _EPOCH == came_back - _EPOCH)
+    return bool(value == came_back or (value != value and came_back != came_back))
+
+
+def _kind(value: Any) -> Any:
+    return next((kind for kind in _KINDS if isinstance(value, kind)), type(value))
+
+
+def _from_numpy(value: Any) -> Any:
+    if type(value).__module__ != "numpy":
+        return value
+    if value.shape:
+        return list(value)
+    if value.dtype.kind in "mM" and isinstance(value.item(), int):
+        import pandas  # Python has no type for nanoseconds
+
+        return pandas.Timestamp(value) if value.dtype.kind == "M" else pandas.Timedelta(value)
+    return value.item()

@@ -1,0 +1,33 @@
+"""The driver's time zone, in a form that a node with no zone files can use."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timezone, tzinfo
+
+#: A zone file with no transitions. The rule that follows it then holds for all time.
+_EMPTY_ZONE_FILE = 2 * (b"TZif2" + bytes(31) + b"\0\0\0\1\0\0\0\1" + bytes(7))
+
+
+def zone_file(environment: Mapping[str, str]) -> bytes:
+    """Return the zone that the C library takes from these variables, as a zone file's bytes."""
+    import zoneinfo
+
+    name = environment.get("TZ", "/etc/localtime").removeprefix(":")
+    for folder in "/", *zoneinfo.TZPATH:
+        with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
+            return file.read()
+    return _EMPTY_ZONE_FILE + f"\n{name}\n".encode()  # a rule, such as CET-1CEST,M3.5.0,M10.5.0/3
+
+
+def load_zone(data: bytes | None) -> tzinfo:
+    """Return the zone in a zone file, or with None that of this process."""
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo.from_file(io.BytesIO(data or zone_file(os.environ)))
+    except ValueError:  # the C library also takes a zone that it does not know for UTC
+        return timezone.utc
