@@ -90,12 +90,14 @@ _LAZY = {
 }
 
 # A pickle names the module that its class had then. Public classes have lived in these.
-for _former in "formats", "formats.base", "functions", "settings":
+for _former in "formats", "formats.base", "functions", "settings", "protocol", "protocol.outcome":
     sys.modules[f"{__name__}.worker.{_former}"] = sys.modules[__name__]
 
 if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
     def __getattr__(name: str) -> Any:
+        if name == "Load":  # a pickled `Report` of release 0.2.0 has these
+            return importlib.import_module(f"{__name__}.worker.outcome").ReducerLoad
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -20,12 +19,10 @@ from hdpmanager.records.formats import FormatLike, make_format
 from hdpmanager.records.formats.base import Reading, RecordFormat, names_or_none
 from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, SKIPPED_FOLDER
 from hdpmanager.running.chain import Node
+from hdpmanager.warning import warn
 
 if TYPE_CHECKING:
     import pandas
-
-
-logger = logging.getLogger("hdpmanager")
 
 
 class JobOutput:
@@ -57,7 +54,7 @@ class JobOutput:
         """Lazily yield its records: a tuple for two or more fields, else the value."""
         plan = self._plan
         form = make_format("json" if self._name == SKIPPED_FOLDER else plan.output_serializer)
-        return self._read(form, plan.settings.output_reading)
+        return self._read(form, plan.spec.output_reading)
 
     def _stored_lines(self) -> Iterator[bytes]:
         """Latin-1 takes every byte to a character and back."""
@@ -103,7 +100,7 @@ class JobOutput:
         names = names_or_none("save", columns)
         save(
             self.cat_output(),
-            self._plan.settings.output,
+            self._plan.spec.output,
             target,
             names,
             escape_formulas,
@@ -127,16 +124,15 @@ class JobOutput:
                 raise OutputExistsError(
                     f"{target} would be taken for a file of the job's output. Save it elsewhere."
                 )
-            logger.warning(
-                "%s lies in the output folder of %s. A later run will refuse to replace that "
-                "folder, and a job that reads it by its path gets this file too.",
-                *(target, plan.name),
+            warn(
+                f"{target} lies in the output folder of {plan.name}. A later run will refuse to "
+                "replace that folder, and a job that reads it by its path gets this file too."
             )
 
     def _local_inputs(self) -> Iterator[str]:
         """Yield each file on this machine that the job or one before it reads."""
         plans = [node.plan for node in self._node.graph()]
-        for source in (each for plan in plans for each in plan.settings.sources):
+        for source in (each for plan in plans for each in plan.spec.sources):
             if pattern := self._fs._uploads.get(source.pattern) or self._on_disk(source.pattern):
                 pattern = unambiguous(DiskStore(), pattern)
                 for file in walk(DiskStore(), [pattern], visible_only=True):
@@ -154,8 +150,8 @@ class JobOutput:
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> pandas.DataFrame:
         """Return it as a DataFrame. `columns` is as for `save`."""
-        from hdpmanager.handover.frames import data_frame
+        from hdpmanager.handover.rows import data_frame
 
         names = names_or_none("to_pandas", columns)
-        frame: pandas.DataFrame = data_frame(self.cat_output(), self._plan.settings.output, names)
+        frame: pandas.DataFrame = data_frame(self.cat_output(), self._plan.spec.output, names)
         return frame

@@ -81,19 +81,19 @@ class HadoopManager:
         refuse_while_importing()
 
         from hdpmanager.egg.build import EggBuilder
-        from hdpmanager.engines.registry import make_engine
+        from hdpmanager.engines.base import make_engine
         from hdpmanager.fs.files import HadoopFs
         from hdpmanager.fs.scratch import Scratch
         from hdpmanager.planning.planner import Planner
         from hdpmanager.running.chain import Chains
-        from hdpmanager.running.runner import Workplace
+        from hdpmanager.running.runner import ManagerParts
 
         self._engine = make_engine(options)
         self._store, self._paths = self._engine.store, self._engine.paths
         self._scratch = Scratch(self._store, self._paths, options.tmp_dir, options.keep_temp)
         eggs = EggBuilder(self._scratch.new_folder)
         self._planner = Planner(self._engine, self._scratch, eggs, options)
-        self._chains = Chains(Workplace(self._engine, self._scratch, eggs, options.progress))
+        self._chains = Chains(ManagerParts(self._engine, self._scratch, eggs, options.progress))
         #: The file system that this manager's jobs read and write.
         self.fs = HadoopFs(self)
         self._process_id = os.getpid()

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 from hdpmanager import globs
 from hdpmanager.options.job import JobOptions
-from hdpmanager.options.properties import has_own_writer
-from hdpmanager.worker.protocol.settings import Settings
+from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code
 
 
 @dataclass(frozen=True)
 class JobPlan:
     name: str
-    settings: Settings
+    spec: Spec
     #: The unpacked egg.
     egg: Path
     output_path: str
@@ -40,16 +39,18 @@ class JobPlan:
     conf_digests: tuple[str, ...] = ()
     #: Whether its tasks seem to call `write_to`.
     writes_named: bool = False
+    #: What `create_job` has warned of. Each run repeats it in its log and its result.
+    warnings: tuple[str, ...] = ()
 
     def output_pattern(self, name: str = "") -> str:
         """Return the glob for the parts of a named output, or of the main one."""
         folder = f"{self.output_path}/{name}" if name else self.output_path
-        names_own_files = not name and has_own_writer(self.settings.streaming)
+        names_own_files = not name and self.spec.streaming.names_a_writer
         return globs.escape(folder) + ("/*" if names_own_files else "/part-*")
 
     @property
     def options(self) -> JobOptions:
-        return self.settings.options
+        return self.spec.options
 
     def may_overwrite(self, as_input_job: bool) -> bool:
         overwrite = self.options.overwrite

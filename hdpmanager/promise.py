@@ -40,10 +40,15 @@ class JobResult:
         report: Report = vars(self).get("_report") or Report()
         return report
 
-    def _with_report(self, report: Report, elapsed: float) -> JobResult:
-        """It is no field, so that ``asdict`` still gives plain data."""
-        result = replace(self, elapsed=elapsed)
-        vars(result)["_report"] = report
+    @property
+    def warnings(self) -> list[str]:
+        """The warnings of this run, in order. Those of its input jobs are in their own results."""
+        return list(vars(self).get("_warnings", ()))
+
+    def _with_details(self, report: Report, warnings: list[str]) -> JobResult:
+        """Return a copy that has both. They are no fields, so ``asdict`` still gives plain data."""
+        result = replace(self)
+        vars(result).update(_report=report, _warnings=tuple(warnings))
         return result
 
 

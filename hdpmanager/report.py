@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hdpmanager.records.values import brief, from_repr
-from hdpmanager.worker.protocol.outcome import LARGEST_KEYS, Load, Tally
+from hdpmanager.worker.outcome import LARGEST_KEYS, ReducerLoad, Tally
 
 #: With fewer values than this, no reducer holds up a job.
 _MANY_VALUES = 10_000
@@ -52,7 +52,7 @@ class Report:
     def _is_whole(self) -> bool:
         return sum(load.values for load in self._loads.values()) == self._values
 
-    def _all_loads(self) -> list[Load]:
+    def _all_loads(self) -> list[ReducerLoad]:
         if fetch := self._fetch_loads:
             self._fetch_loads = None
             if isinstance(found := fetch(), str):

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import io
-import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
+from itertools import accumulate
 from typing import Any, Literal
 
 from hdpmanager.errors import InvalidJobError
-from hdpmanager.options import checks
+from hdpmanager.launch.shipped_files import find_shipped
 from hdpmanager.options.job import JobOptions
-from hdpmanager.planning.settings import plan_in_process
-from hdpmanager.planning.shipped import find_shipped
+from hdpmanager.planning.spec import plan_in_process
 from hdpmanager.records.formats import FormatLike
+from hdpmanager.records.formats.base import Batch, Reading, RecordFormat
+from hdpmanager.records.position import Position
+from hdpmanager.records.serializers import make_serializer
 from hdpmanager.records.splits import Split
-from hdpmanager.simulation.given import GivenRecords, with_side_records
 from hdpmanager.simulation.run import Simulation, as_in_a_task, run_here
-from hdpmanager.worker.protocol.settings import Settings
+from hdpmanager.warning import warn
+from hdpmanager.worker.hosts.memory import MemoryRun
+from hdpmanager.worker.spec import Spec
 
 __all__ = ["Simulation", "simulate"]
 
@@ -52,7 +55,7 @@ def simulate(
     if refused := options.keys() & {"input_paths", "input_jobs", "streaming_args"}:
         raise InvalidJobError(f"simulate cannot take {min(refused)}. Try job.preview(100).")
     if isinstance(records, str):
-        logging.getLogger("hdpmanager").warning(
+        warn(
             "simulate takes each character of a str for a record. Give it a list of records, or "
             "for a file use job.preview()."
         )
@@ -67,30 +70,25 @@ def simulate(
         max_errors=max_errors,
         **options,
     )
-    kind, settings = plan_in_process(chosen)
-    if kind.name in JobOptions.declared["conf"].only_for:
-        settings = settings._replace(conf=conf)
-    elif conf is not None:
-        properties = {**chosen.properties, **checks.variables("conf", conf)}
-        _, settings = plan_in_process(chosen.replace(properties=properties))
-    given = _by_input(records, mapper, input_path)
-    lists = list(map(list, given.values()))
-    settings = with_side_records(settings, side_inputs or {})
-    splits = [Split(io.BytesIO(), path and os.fspath(path)) for path in given]
-    for index, split in enumerate(splits):
-        split.input_index = index
+    kind, spec = plan_in_process(chosen, conf)
+    given = {path: list(each) for path, each in _by_input(records, mapper, input_path).items()}
+    sides = {name: _side_records(name, each) for name, each in (side_inputs or {}).items()}
 
-    def inputs(settings: Settings) -> tuple[Settings, list[Split]]:
-        # A mapper may change its records, and the sampling pass comes before the real one.
-        own = deepcopy(lists) if settings.shuffle.sample_for else lists
-        sources = (
-            source._replace(serializer=GivenRecords(each))
-            for source, each in zip(settings.inputs, own)
-        )
-        return settings._replace(inputs=tuple(sources)), splits
+    def inputs(spec: Spec) -> Iterator[tuple[Split, RecordFormat]]:
+        for index, (path, own) in enumerate(given.items()):
+            split = Split(io.BytesIO(), path and os.fspath(path))
+            split.input_index = index
+            # A mapper may change its records, and the sampling pass comes before the real one.
+            yield split, _GivenRecords(deepcopy(own) if spec.shuffle.sample_for else own)
 
-    with as_in_a_task(settings, *find_shipped(chosen.files, chosen.archives)):
-        return run_here(kind, settings, inputs).simulation
+    with as_in_a_task(spec, *find_shipped(chosen.files, chosen.archives)):
+        return run_here(kind, MemoryRun(spec, sides), inputs).simulation
+
+
+def _side_records(name: str, records: Any) -> list[Any]:
+    if isinstance(records, (str, bytes, Mapping)) or not isinstance(records, Iterable):
+        raise InvalidJobError(f"simulate takes the side input {name!r} as a list of its records")
+    return list(records)
 
 
 def _by_input(records: Any, mapper: Any, input_path: str | None) -> dict[Any, Iterable[Any]]:
@@ -99,3 +97,19 @@ def _by_input(records: Any, mapper: Any, input_path: str | None) -> dict[Any, It
     if not isinstance(records, Mapping) or records.keys() != mapper.keys():
         raise InvalidJobError("with a dict of mappers, records must be a dict with the same keys")
     return {path: records[path] for path in mapper}
+
+
+class _GivenRecords(RecordFormat):
+    def __init__(self, records: list[Any]) -> None:
+        self._records = records
+
+    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+        records = position.enter(self._records)
+        if reading.with_offsets:
+            offsets = accumulate((len(line.encode()) + 1 for line in self._records), initial=0)
+            records = zip(offsets, records)
+        elif wanted := reading.wanted:  # it sees lines, so other records are written as JSON
+            as_line = make_serializer("json").dumps
+            records = filter(lambda r: wanted(r if isinstance(r, str) else as_line(r)), records)
+        yield records
+        position.leave()

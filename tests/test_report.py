@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from hdpmanager import Command, TaskError
 from hdpmanager.worker.load_meter import LoadMeter
-from hdpmanager.worker.protocol.outcome import Tally
+from hdpmanager.worker.outcome import Tally
 from tests.jobs import WORD_COUNT, FailingReducer, FailsAtSeven, FromConf, Subtotal
 from tests.support import cli, warnings_of
 
@@ -92,7 +92,7 @@ def test_keys_are_counted_across_blocks(keys, size):
     meter, tally = LoadMeter(), Tally()
     blocks = [b"".join(lines[start : start + size]) for start in range(0, len(lines), size)]
     assert list(meter.watching(blocks, counts_lines=True)) == blocks
-    meter.report(tally, int_text)
+    meter.report(tally, 0, int_text)
     expected = sorted(Counter(keys).items(), key=lambda item: (-item[1], item[0]))[:10]
     assert tally.loads[0].largest == [(str(key), count) for key, count in expected]
 

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hdpmanager.options.streaming import COMPRESS, StreamingOptions
-from hdpmanager.worker.shuffle.key_fields import KeyFields
+from hdpmanager.compat.streaming.key_fields import KeyFields
+from hdpmanager.options.streaming import COMPRESS, StreamingOptions, parse_arguments
 from tests.support import cli, run, write_files
 
 LIB = "org.apache.hadoop.mapred.lib"
@@ -170,7 +170,7 @@ def key_options(draw):
 @given(key_options())
 def test_any_key_fields_give_the_jars_parts(standalone, tmp_path_factory, options):
     lines, properties, arguments = options
-    fields = KeyFields.of(StreamingOptions(arguments, properties))
+    fields = KeyFields.of(StreamingOptions(parse_arguments(arguments), properties))
     words = [f"-D{name}={value}" for name, value in properties.items() if value]
     words += [*arguments, "-mapper", "cat", "-reducer", "cat"]
 

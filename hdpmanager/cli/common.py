@@ -16,7 +16,7 @@ from hdpmanager.fs.paths import LOCAL
 from hdpmanager.globs import escape, split_origin
 from hdpmanager.handover.saving import format_for
 from hdpmanager.records.values import brief
-from hdpmanager.worker.protocol.outcome import described
+from hdpmanager.worker.outcome import described
 
 
 class Parser(argparse.ArgumentParser):

@@ -16,7 +16,8 @@ from hdpmanager.options.checks import Check
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.planning.import_paths import ImportPath
-from hdpmanager.records.formats import FORMATS, format_class
+from hdpmanager.records.format_table import FORMATS, SAVED_AS
+from hdpmanager.records.formats import format_class
 
 
 def flag(name: str) -> str:
@@ -158,7 +159,7 @@ def add_job_flags(parser: argparse.ArgumentParser, command: str) -> None:
     add(
         "--save",
         metavar="FILE",
-        help="Write the output as one .csv, .tsv, .jsonl or .parquet file.",
+        help=f"Write the output as one file: {', '.join(SAVED_AS)}.",
     )
     add(
         "--columns",

@@ -34,7 +34,7 @@ def run(options: dict[str, Any]) -> None:
     script = options["script"]
     if not os.path.isfile(script):
         raise InvalidJobError(f"there is no file {script}")
-    import_module("hdpmanager.mrjob.stand_in")
+    import_module("hdpmanager.compat.mrjob.stand_in")
     sys.argv = [script, *options["script_arguments"]]
     sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
     runpy.run_path(os.path.abspath(script), run_name="__main__")

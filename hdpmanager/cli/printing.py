@@ -12,7 +12,7 @@ import simplejson
 from hdpmanager import Csv, HadoopJob, HadoopManager
 from hdpmanager.errors import HdpError, RecordError, TaskError
 from hdpmanager.records.formats.base import Writing
-from hdpmanager.worker.protocol.outcome import described
+from hdpmanager.worker.outcome import described
 from hdpmanager.worker.usercode.tracebacks import user_traceback
 
 # Latin-1 takes every byte to a character and back, so the bytes go out as they are.
@@ -20,7 +20,7 @@ _AS_BYTES = "latin-1"
 
 
 def print_output(job: HadoopJob) -> None:
-    form = job._plan.settings.output_outline
+    form = job._plan.spec.bare_output_format
     if form.is_lines:
         sys.stdout.buffer.writelines(job.output()._stored_lines())
     elif isinstance(form, Csv):  # with one header for all parts
@@ -41,7 +41,7 @@ def print_preview(job: HadoopJob, count: int) -> None:
             raise
         notes = "" if sys.version_info >= (3, 11) else "\n".join(getattr(error, "__notes__", ()))
         raise TaskError(f"{user_traceback(error)}{notes}".rstrip()) from None
-    if job._plan.settings.output_outline.is_lines:
+    if job._plan.spec.bare_output_format.is_lines:
         sys.stdout.buffer.writelines(parts[""])
     else:
         print_records(simulation.output)

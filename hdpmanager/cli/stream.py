@@ -12,6 +12,7 @@ from typing import Any
 from hdpmanager import Command, InvalidJobError
 from hdpmanager.cli.common import add_command, run_job
 from hdpmanager.cli.flags import add_job_flags, pair
+from hdpmanager.compat.streaming.aggregate import Aggregate
 from hdpmanager.fs.paths import LOCAL
 from hdpmanager.globs import split_origin
 from hdpmanager.launch.shipped_files import linked
@@ -24,8 +25,8 @@ from hdpmanager.options.streaming import (
     N_LINE_INPUT,
     WITHOUT_VALUE,
     StreamingOptions,
+    parse_arguments,
 )
-from hdpmanager.worker.kinds.aggregate import Aggregate
 
 _OWN = ("-input", "-output", "-mapper", "-combiner", "-reducer", "-numReduceTasks", "-cmdenv", "-D")
 _SHIPPING = ("-file", "-files", "-archives")
@@ -116,7 +117,7 @@ def _for_identity_mapper(
     """It passes on the input format's keys, which in text are offsets. So does ``cat``, if told."""
     unused = ("stream.map.", "stream.num.map.")
     kept = {name: value for name, value in properties.items() if not name.startswith(unused)}
-    options = StreamingOptions(arguments, properties)
+    options = StreamingOptions(parse_arguments(arguments), properties)
     if reducers and options.get("-inputformat", N_LINE_INPUT) == N_LINE_INPUT:
         if COMPARATOR in options or (reducers > 1 and "-partitioner" not in options):
             raise InvalidJobError(

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import sys
 from typing import Any
 
 from hdpmanager.cli.common import add_command
 from hdpmanager.cli.flags import add_flags, job_arguments, load
+from hdpmanager.compat.one_task import make_context, run_alone
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.properties import reducers_by_property
-from hdpmanager.planning.settings import plan_in_process
+from hdpmanager.planning.spec import plan_in_process
 from hdpmanager.records.splits import Split
-from hdpmanager.running.failures import place, task_error
-from hdpmanager.worker.kinds.one_task import make_context, run_alone
+from hdpmanager.running.failures import give_warnings, task_error
 
 _ROLES = {"map": "mapper", "combine": "combiner", "reduce": "reducer"}
 
@@ -37,17 +36,16 @@ def register(commands: Any) -> None:
 def run(options: dict[str, Any]) -> None:
     with open(os.dup(1), "wb") as data:
         os.dup2(2, 1)  # what the user's code prints, at import too, must not be in the data
-        kind, settings = plan_in_process(_job_options(options))
-        os.environ.update(settings.variables)
-        context = make_context(settings, options["phase"])
+        kind, spec = plan_in_process(_job_options(options))
+        os.environ.update(spec.variables)
+        context = make_context(spec, options["phase"])
         try:
             run_alone(kind, context, Split(sys.stdin.buffer, "standard input"), data.write)
         except BrokenPipeError:
             raise
         except (Exception, SystemExit) as error:
             raise task_error(context.failure(error), DiskStore()) from None
-    for text in context.tally.warning_texts(lambda warning: place(warning, DiskStore())):
-        logging.getLogger("hdpmanager").warning("%s", text)
+    give_warnings(context.tally, DiskStore())
 
 
 def _job_options(options: dict[str, Any]) -> JobOptions:

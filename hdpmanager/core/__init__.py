@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 
 NO_SPEEDUPS = "HDPMANAGER_NO_SPEEDUPS"
 
-__all__ = ["Gate", "Groups", "Lines", "by_key", "loads", "partition", "plain_dumps", "sort_lines"]
+__all__ = [
+    "Gate",
+    "Groups",
+    "LineCollector",
+    "by_key",
+    "loads",
+    "partition",
+    "plain_dumps",
+    "sort_lines",
+]
 
 USES_C = False
 # An egg carries the extension to any Python, but the stable ABI is only for these.
@@ -22,7 +31,7 @@ if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in
         from hdpmanager.core._c import (
             Gate,
             Groups,
-            Lines,
+            LineCollector,
             by_key,
             loads,
             partition,
@@ -33,6 +42,6 @@ if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in
         USES_C = True
 if not USES_C:
     from hdpmanager.core.python.blocks import by_key, partition, sort_lines
-    from hdpmanager.core.python.collectors import Groups, Lines
+    from hdpmanager.core.python.collectors import Groups, LineCollector
     from hdpmanager.core.python.gate import Gate
     from hdpmanager.core.python.json_text import loads, plain_dumps

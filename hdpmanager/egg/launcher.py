@@ -13,11 +13,11 @@ if __name__ == "__main__":
     gc.disable()  # until the imports are done
     sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
     if sys.argv[1:]:
-        from hdpmanager.worker.start.streaming import main
+        from hdpmanager.worker.hosts.streaming.supervisor import main
 
         main(*sys.argv[1:])
     else:
         sys.dont_write_bytecode = False  # the egg is ours, and later tasks start sooner
-        from hdpmanager.worker.start.server import serve
+        from hdpmanager.worker.hosts.local.server import serve
 
         serve()

@@ -6,24 +6,46 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Protocol
 
 from hdpmanager.fs.paths import Paths
 from hdpmanager.fs.store import File, Store
 from hdpmanager.launch.task_processes import TaskServers
+from hdpmanager.options.manager import ENGINES, ManagerOptions
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.splits import Piece
-from hdpmanager.worker.protocol.outcome import Failure, Tally
+from hdpmanager.worker.host import SharedInputs
+from hdpmanager.worker.outcome import Failure, Tally
+from hdpmanager.worker.shuffle.rules import KeyCuts
 
 
 @dataclass(frozen=True)
 class FoundInput:
-    #: Its place in the settings' inputs.
+    """Holds the files that one of a job's sources stands for in this run."""
+
+    #: Its place in the spec's `sources`.
     index: int
     files: list[File]
     #: Globs by which Hadoop reads these files and no others.
     patterns: list[str]
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [Piece.whole(self.index, file.path, file.size) for file in self.files]
+
+
+@dataclass(frozen=True)
+class FoundInputs:
+    #: The glob of each source, as the files show it to be meant. ``r[1].txt`` may be a plain name.
+    patterns: list[str]
+    main: list[FoundInput]
+    sides: list[FoundInput]
+
+    @property
+    def files(self) -> list[File]:
+        return [file for each in (*self.main, *self.sides) for file in each.files]
 
 
 class Monitor(Protocol):
@@ -44,7 +66,8 @@ class Monitor(Protocol):
 @dataclass(frozen=True)
 class Work:
     plan: JobPlan
-    inputs: list[FoundInput]
+    inputs: FoundInputs
+    key_cuts: KeyCuts
     #: The folder that the engine makes for the part files. The driver publishes it.
     staging: str
     #: An empty local folder, which lasts for this run.
@@ -56,19 +79,18 @@ class Work:
     libraries: Callable[[Iterable[Piece]], Path | None]
 
     @property
-    def side_pieces(self) -> list[Piece]:
-        return [
-            entry.piece for entries in self.plan.settings.side_files.values() for entry in entries
-        ]
-
-    @property
     def pieces(self) -> list[Piece]:
         """Each input file, whole."""
-        return [
-            Piece.whole(found.index, file.path, file.size)
-            for found in self.inputs
-            for file in found.files
-        ]
+        return [piece for found in self.inputs.main for piece in found.pieces]
+
+    @property
+    def side_pieces(self) -> list[Piece]:
+        return [piece for found in self.inputs.sides for piece in found.pieces]
+
+    @property
+    def shared_inputs(self) -> SharedInputs:
+        sides = zip(self.plan.spec.side_inputs, self.inputs.sides)
+        return SharedInputs({name: found.pieces for name, found in sides}, self.key_cuts)
 
 
 @dataclass(frozen=True)
@@ -112,3 +134,14 @@ class Engine(ABC):
     @abstractmethod
     def run(self, work: Work) -> Tally:
         """Fill the staging folder, or raise. In either case nothing is left running."""
+
+
+def make_engine(options: ManagerOptions) -> Engine:
+    names_hadoop = (
+        options.hadoop_home or options.hadoop_fs_default_name or options.hadoop_job_tracker
+    )
+    name = options.engine or ("hadoop" if names_hadoop else "local")
+    engine: Engine = getattr(import_module(f"hdpmanager.engines.{name}.engine"), ENGINES[name])(
+        options
+    )
+    return engine

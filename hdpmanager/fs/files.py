@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -26,8 +25,7 @@ from hdpmanager.records.encodings import check_encoding
 from hdpmanager.records.formats import FormatLike, checked_format, make_format, read_records
 from hdpmanager.records.formats.base import Reading, RecordFormat
 from hdpmanager.records.splits import Split
-
-logger = logging.getLogger("hdpmanager")
+from hdpmanager.warning import warn
 
 
 class _Manager(Protocol):
@@ -134,10 +132,9 @@ class HadoopFs:
             refuse_vital(self._store, self._paths, each)
         self._store.remove(paths, trash=True)
         if globs.is_deep(pattern) and (left := matches(self._store, pattern)):
-            logger.warning(
-                "rm takes ** for one name, so %d matches at other depths are left, such as %s. "
-                "Remove them by name: ls lists them.",
-                *(len(left), left[0].path),
+            warn(
+                f"rm takes ** for one name, so {len(left)} matches at other depths are left, "
+                f"such as {left[0].path}. Remove them by name: ls lists them."
             )
         if not paths:
             raise errors.HadoopFileNotFoundError(f"no such file or folder: {pattern}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 
@@ -14,10 +13,9 @@ from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.records.parts import LISTING_NAME, SKIPPED_FOLDER
 from hdpmanager.records.values import brief
+from hdpmanager.warning import warn
 
 _FORMAT_VERSION = 1
-
-logger = logging.getLogger("hdpmanager")
 
 
 def listing_of(folders: Iterable[str]) -> bytes:
@@ -53,11 +51,9 @@ def note_no_parts(store: Store, output_path: str, name: str) -> None:
     refuse_marked(store, output_path)
     if name not in ("", SKIPPED_FOLDER):
         others = [each for each in read_listing(store, output_path) if each != SKIPPED_FOLDER]
-        logger.warning(
-            "nothing was written to %r in %s. Its named outputs are %s.",
-            name,
-            output_path,
-            brief(others, 1000),
+        warn(
+            f"nothing was written to {name!r} in {output_path}. "
+            f"Its named outputs are {brief(others, 1000)}."
         )
 
 
@@ -68,9 +64,7 @@ def warn_of_mixing(seen: Iterable[File], read: Sequence[File]) -> None:
             parent(file.path) for file in read if file.size and globs.is_within(file.path, output)
         }
         if output in folders and len(folders) > 1:
-            logger.warning(
-                "%s is read with its named outputs, whose records mix with the main ones. For "
-                "those alone, name the job, or %s/part-*.",
-                output,
-                globs.escape(output),
+            warn(
+                f"{output} is read with its named outputs, whose records mix with the main ones. "
+                f"For those alone, name the job, or {globs.escape(output)}/part-*."
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -11,10 +10,9 @@ from hdpmanager.fs.owners import owned_name, owner_is_dead, short_hash
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape
+from hdpmanager.warning import warn
 
 _EARLIER = ".earlier"
-
-logger = logging.getLogger("hdpmanager")
 
 
 class Publisher:
@@ -47,7 +45,7 @@ class Publisher:
             if earlier.removesuffix(_EARLIER) in leftovers and not (self.path in paths or restored):
                 with suppress(HadoopFileNotFoundError, OutputExistsError):  # it was only slow
                     self._store.publish(earlier, self.path)
-                    logger.warning("restored %s, which a killed run was replacing", self.path)
+                    warn(f"restored {self.path}, which a killed run was replacing")
                 restored = True
         with suppress(HdpError):  # they may be another user's, and harm nobody
             # Staging paths go first, or a half-removed earlier version would look restorable.
@@ -103,4 +101,4 @@ class Publisher:
         try:
             self._store.remove([path], trash)
         except HdpError as error:
-            logger.warning("%s is left behind: %s", path, error)
+            warn(f"{path} is left behind: {error}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import os
 import secrets
 import shutil
@@ -19,10 +18,9 @@ from hdpmanager.fs.owners import owned_name, owner_is_dead
 from hdpmanager.fs.paths import LOCAL, PathLike, Paths, child
 from hdpmanager.fs.store import Store
 from hdpmanager.globs import split_origin
+from hdpmanager.warning import warn
 
 _PREFIX = "_hdpmanager-"
-
-logger = logging.getLogger("hdpmanager")
 
 
 class Scratch:
@@ -101,4 +99,4 @@ class Scratch:
             try:
                 self._store.remove([self._outputs])
             except HdpError as error:
-                logger.warning("temporary data is left in %s: %s", self._outputs, error)
+                warn(f"temporary data is left in {self._outputs}: {error}")

@@ -16,7 +16,7 @@ from hdpmanager.fs.kerberos import KINIT, lacks_ticket
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store, mode_of
 from hdpmanager.globs import escape
-from hdpmanager.records.streams import exactly
+from hdpmanager.records.streams import cut_by_sizes
 
 _ENTRY = re.compile(
     r"([-dl][-rwxsStT]{9})\+? +(-|\d+) (.*?) +(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)", re.DOTALL
@@ -70,20 +70,17 @@ class ShellStore(Store):
         return [int(line) for line in lines if line.isdecimal()]
 
     def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
-        # -cat puts nothing between files, so they are told apart by their sizes.
         rest = iter(files)
         for batch in _batches([escape(file.path) for file in files]):
+            sizes = [(file.path, file.size) for _, file in zip(batch, rest)]
             with tempfile.TemporaryFile() as log, self._start(["-cat", *batch], log) as process:
                 assert process.stdout
                 try:
-                    for _, file in zip(batch, rest):
-                        short = partial(_cat_error, process, log, file)
-                        with exactly(process.stdout.read, file.size, short) as stream:
-                            yield stream
-                            while stream.read(2**20):
-                                pass
-                    if process.stdout.peek(1) or process.wait():  # type: ignore[attr-defined]
-                        raise short()
+                    yield from cut_by_sizes(
+                        process.stdout.read, sizes, partial(_cat_error, process, log)
+                    )
+                    if process.wait():
+                        raise _cat_error(process, log, sizes[-1][0])
                 finally:
                     process.kill()
 
@@ -159,10 +156,10 @@ class ShellStore(Store):
         )
 
 
-def _cat_error(process: subprocess.Popen[bytes], log: IO[bytes], file: File) -> HadoopRunException:
+def _cat_error(process: subprocess.Popen[bytes], log: IO[bytes], path: str) -> HadoopRunException:
     assert process.stdout
     if process.stdout.read(1) or not process.wait():
-        return HadoopRunException(f"{file.path}, or a file before it, changed while it was read")
+        return HadoopRunException(f"{path}, or a file before it, changed while it was read")
     log.seek(0)
     return _error(["-cat"], log.read())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -12,10 +11,10 @@ from hdpmanager.fs.markers import find_beside_or_above
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape, is_within
+from hdpmanager.warning import warn
 
 _FORMATS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _DATA_SUFFIXES = (".parquet", ".orc")
-logger = logging.getLogger("hdpmanager")
 
 
 def refuse_logged_tables(
@@ -39,10 +38,9 @@ def refuse_logged_tables(
                 "so rows would be read twice. Ask a library for that format which files are live, "
                 "and name those, or export the table as plain Parquet."
             )
-        logger.warning(
-            "%s is a Delta Lake table. Its log has removed no file yet, so all its files are read, "
-            "even those of a write that never finished. After its first update it will be refused.",
-            table,
+        warn(
+            f"{table} is a Delta Lake table. Its log has removed no file yet, so all its files are "
+            "read, even those of a write that never finished. After an update it will be refused."
         )
 
 

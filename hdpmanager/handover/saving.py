@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,25 +20,18 @@ from hdpmanager.fs.targets import Target
 from hdpmanager.handover.rows import Flattener, as_rows
 from hdpmanager.options import checks
 from hdpmanager.records.codecs import codec_of, compressing
+from hdpmanager.records.format_table import SAVED_AS
 from hdpmanager.records.formats import make_format
+from hdpmanager.records.formats.arrow.base import ArrowFormat
 from hdpmanager.records.formats.base import RecordFormat, Writing
 from hdpmanager.records.formats.csv import Csv
-from hdpmanager.records.formats.parquet import Parquet
 from hdpmanager.records.lines import MB
 from hdpmanager.records.values import from_numpy
+from hdpmanager.warning import warn
 
-_FORMATS = {
-    ".csv": Csv(),
-    ".tsv": Csv("\t"),
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".parquet": "parquet",
-}
 _NUMBERS = (int, float, Decimal)
 _is_formula = re.compile(r"[\t\r]|\s*[-+=@]").match
 _is_number = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?").fullmatch
-
-logger = logging.getLogger("hdpmanager")
 
 
 def format_for(path: PathLike, chosen: Any = None) -> RecordFormat:
@@ -50,9 +42,9 @@ def format_for(path: PathLike, chosen: Any = None) -> RecordFormat:
                 f"cannot save {path}: {codec.name} is only read. Use .gz, .bz2, .xz or .zst."
             )
         name = name.removesuffix(codec.suffix)
-    chosen = chosen or _FORMATS.get(os.path.splitext(name)[1])
+    chosen = chosen or SAVED_AS.get(os.path.splitext(name)[1])
     if not chosen:
-        raise InvalidJobError(f"cannot save {path}: its name must end in {', '.join(_FORMATS)}")
+        raise InvalidJobError(f"cannot save {path}: its name must end in {', '.join(SAVED_AS)}")
     form = make_format(checks.serializers("serializer", {"output": chosen})["output"])
     if isinstance(form, Csv) and not form.delimiter and name.endswith(".tsv"):
         form = copy.copy(form)
@@ -76,7 +68,7 @@ def save(
     form = format_for(path, chosen)
     if columns is None and chosen is None:
         columns = getattr(written, "columns", None)
-        if isinstance(form, Parquet) and isinstance(written, Parquet):
+        if type(form) is type(written) and form.inner_codecs:  # it may have a schema
             form = written
     has_only_text = written == "raw" or isinstance(written, Csv)
     saving = Saving(path, form, columns, escapes_formulas, has_only_text)
@@ -97,11 +89,9 @@ class Saving(NamedTuple):
         with os_errors(f"write {self.path}"):
             target.fill(partial(self._write, rows, guard, target))
         if guard.count:
-            logger.warning(
-                "%s: %d texts got a leading ', so that a spreadsheet does not take them for "
-                "formulas. To keep them as they are, set escape_formulas=False.",
-                self.path,
-                guard.count,
+            warn(
+                f"{self.path}: {guard.count} texts got a leading ', so that a spreadsheet does not "
+                "take them for formulas. To keep them as they are, set escape_formulas=False."
             )
 
     def _write(
@@ -120,8 +110,8 @@ class Saving(NamedTuple):
             )
         elif form.is_lines:  # a line of JSON Lines is one value
             rows = (list(row) if isinstance(row, tuple) else row for row in rows)
-        elif isinstance(form, Parquet) and self.columns and not form.columns:
-            form = Parquet(self.columns)
+        elif isinstance(form, ArrowFormat) and self.columns and not form.columns:
+            form = type(form)(self.columns)
         with open(staging, "wb") as file, compressing(self.path, file) as stream:
             target.keep_access()  # before a private file's new content is there for others to read
             writer = form.writer(stream.write, Writing(buffer_bytes=64 * MB))

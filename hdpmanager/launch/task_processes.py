@@ -1,4 +1,4 @@
-"""The driver's side of `worker.start.server`."""
+"""The driver's side of `worker.hosts.local.server`."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from hdpmanager.interpreter import PICKLE_PROTOCOL
 from hdpmanager.launch.processes import LineReader, ProcessGroups
-from hdpmanager.worker.protocol.channel import Exited
-from hdpmanager.worker.start.server import Request
+from hdpmanager.worker.hosts.channel import Exited
+from hdpmanager.worker.hosts.local.server import Request
 
 # A daemon that has left a task's group may keep its pipe open for ever.
 _SECONDS_TO_DIE = 2
@@ -48,7 +48,7 @@ class TaskServer:
         self.status: int | None = None
 
     def start(self, request: Request) -> None:
-        self._channel, self.status = request.channel, None
+        self._channel, self.status = request.host.channel, None
         data = memoryview(pickle.dumps(request, PICKLE_PROTOCOL))
         assert self.process.stdin
         with suppress(BrokenPipeError):  # its exit status will say why

@@ -9,6 +9,7 @@ from hdpmanager.options import checks
 from hdpmanager.options.base import Options, option
 from hdpmanager.options.input import Input
 from hdpmanager.records.codecs import CODECS
+from hdpmanager.records.format_table import FORMATS, SERIALIZER_NAMES, format_names, quoted
 
 _RUN_AND_SCRIPT = ("run", "script")
 _RUN_AND_TASK = ("run", "task")
@@ -66,10 +67,12 @@ class JobOptions(Options):
         {},
         checks.serializers,
         'The formats of `input`, `inter` and `output`. Each is `"json"` (the default), '
-        '`"pickle"`, `"raw"` or a `Serializer` subclass. Input and output also take `"csv"`, '
-        '`"parquet"` and `"avro"`, and input `"file"` or a `FileFormat`.',
-        flag_help="The format of input, inter or output: json, pickle, raw, csv, file, parquet, "
-        "avro, one with settings such as \"input=csv(delimiter=';')\", or an import path.",
+        '`"pickle"`, `"raw"` or a `Serializer` subclass. Input and output also take '
+        f"`{quoted(format_names(is_written=True))}`, and input "
+        f"`{quoted(format_names(is_written=False))}` or a `FileFormat`.",
+        flag_help="The format of input, inter or output: "
+        f"{', '.join([*SERIALIZER_NAMES, *FORMATS])}, "
+        "one with settings such as \"input=csv(delimiter=';')\", or an import path.",
         commands=_RUN_AND_TASK,
         only_for=("classes", "mrjob"),
         is_resolved=True,

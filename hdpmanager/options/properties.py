@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from hdpmanager.errors import InvalidJobError
-from hdpmanager.options.streaming import StreamingOptions
+from hdpmanager.options.streaming import READERS
 
 REDUCES = ("mapreduce.job.reduces", "mapred.reduce.tasks")
 SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
@@ -34,14 +34,6 @@ RESHAPING = (
     "reduce.output.key.",
     "total.order.partitioner.",
 )
-#: These change how a file becomes records.
-_READERS = (
-    "mapred.input.format.",
-    "mapreduce.job.inputformat.",
-    "stream.map.input",
-    "stream.recordreader.",
-    "textinputformat.",
-)
 _OTHER_CHANGES = (
     "key.value.separator.",
     "mapred.cache.",
@@ -66,17 +58,7 @@ _OTHER_CHANGES = (
 
 
 def changes_result(name: str) -> bool:
-    return name.startswith(RESHAPING + _READERS + _OTHER_CHANGES)
-
-
-def has_own_reader(streaming_args: Sequence[str], properties: Mapping[str, str]) -> bool:
-    names = StreamingOptions(streaming_args, properties)
-    return any(name.startswith(("-inputformat", "-inputreader", *_READERS)) for name in names)
-
-
-def has_own_writer(options: StreamingOptions) -> bool:
-    """Tell whether Hadoop writes through an output format of the user's, which names its files."""
-    return not options.keys().isdisjoint(["-outputformat", "mapred.output.format.class", "-conf"])
+    return name.startswith(RESHAPING + READERS + _OTHER_CHANGES)
 
 
 def smallest_split(properties: Mapping[str, str]) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from hdpmanager.errors import InvalidJobError
 
@@ -53,22 +54,73 @@ _DEFAULTS = {
 WITHOUT_VALUE = ("-lazyOutput", "-verbose", "-background", "-info", "-debug")
 
 
-class StreamingOptions(dict[str, str]):
-    """Properties under today's names, and options such as ``-partitioner``, but for defaults."""
+#: A property whose name starts with one of these changes how a file becomes records.
+READERS = (
+    "mapred.input.format.",
+    "mapreduce.job.inputformat.",
+    "stream.map.input",
+    "stream.recordreader.",
+    "textinputformat.",
+)
 
-    def __init__(self, arguments: Sequence[str], properties: Mapping[str, str]) -> None:
-        pairs, words = list(properties.items()), iter(arguments)
-        for word in words:
-            if word.startswith("-D") or word == "-jobconf":
-                text = next(words, "") if word in ("-D", "-jobconf") else word[2:]
-                pairs.append(text.partition("=")[::2])
-            else:
-                pairs.append((word, "" if word in WITHOUT_VALUE else next(words, "")))
-        for name, value in ((NEW_NAMES.get(name, name), value) for name, value in pairs):
+
+class Argument(NamedTuple):
+    """One option of Streaming's command line, with the words that follow it."""
+
+    option: str
+    values: tuple[str, ...]
+
+    @property
+    def words(self) -> list[str]:
+        return [self.option, *self.values]
+
+    @property
+    def setting(self) -> tuple[str, str]:
+        """The name and the value that it sets: those of a property, or else its own."""
+        text = " ".join(self.values)
+        return (
+            text.partition("=")[::2] if self.option in ("-D", "-jobconf") else (self.option, text)
+        )
+
+
+def parse_arguments(words: Iterable[str]) -> tuple[Argument, ...]:
+    arguments: list[Argument] = []
+    for word in words:
+        last = arguments[-1] if arguments else None
+        lacks_value = last and not last.values and last.option not in WITHOUT_VALUE
+        if last and (lacks_value or not word.startswith("-")):
+            arguments[-1] = Argument(last.option, (*last.values, word))
+        elif word.startswith("-D") and word[2:]:
+            arguments.append(Argument("-D", (word[2:],)))
+        else:
+            arguments.append(Argument(word, ()))
+    return tuple(arguments)
+
+
+class StreamingOptions(dict[str, str]):
+    """Holds a job's properties under today's names, and its options such as ``-partitioner``.
+
+    An option that only names the default is left out.
+    """
+
+    def __init__(self, arguments: Sequence[Argument], properties: Mapping[str, str]) -> None:
+        self.arguments = tuple(arguments)
+        for given, value in *properties.items(), *(each.setting for each in arguments):
+            name = NEW_NAMES.get(given, given)
             if name.startswith("-") and value in _DEFAULTS.get(name, ()):
                 self.pop(name, None)
             elif value or name.startswith("-"):  # Hadoop loses an empty value
                 self[name] = KEY_VALUE_INPUT if value == "KeyValueTextInputFormat" else value
+
+    @property
+    def names_a_reader(self) -> bool:
+        """Whether the job reads through an input format or a record delimiter of its own."""
+        return any(name.startswith(("-inputformat", "-inputreader", *READERS)) for name in self)
+
+    @property
+    def names_a_writer(self) -> bool:
+        """Whether the job may write through an output format that names its own files."""
+        return not self.keys().isdisjoint(["-outputformat", "mapred.output.format.class", "-conf"])
 
     def number(self, name: str, default: int) -> int:
         if not self.get(name, "0").strip().isdecimal():

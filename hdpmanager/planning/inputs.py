@@ -12,12 +12,12 @@ from hdpmanager.fs.paths import Paths
 from hdpmanager.options import checks
 from hdpmanager.options.input import Input
 from hdpmanager.options.job import JobOptions
-from hdpmanager.options.properties import has_own_reader
+from hdpmanager.options.streaming import StreamingOptions
 from hdpmanager.plan import PlannedOutput
 from hdpmanager.planning.references import References
 from hdpmanager.records.encodings import check_encoding
 from hdpmanager.records.serializers import is_serializer
-from hdpmanager.worker.protocol.settings import Source
+from hdpmanager.worker.spec import Source
 
 
 def plan_inputs(
@@ -25,6 +25,7 @@ def plan_inputs(
     input_jobs: Mapping[Any, PlannedOutput],
     paths: Paths,
     references: References,
+    streaming: StreamingOptions,
 ) -> tuple[tuple[Source, ...], frozenset[str]]:
     """Return the inputs, and the patterns among them that may match nothing."""
     mappers = options.mapper if isinstance(options.mapper, Mapping) else None
@@ -47,7 +48,8 @@ def plan_inputs(
         plan_source(each, pattern, options, references)._replace(
             mapper=mapper_of[pattern]
             if each.mapper is None
-            else references.task("mapper", each.mapper)
+            else references.task("mapper", each.mapper),
+            is_trusted=streaming.names_a_reader,
         )
         for each, pattern in zip(named, patterns)
     ]
@@ -71,8 +73,7 @@ def plan_side_inputs(
             wanted = "a job, a named output, a path or an Input with no mapper"
             raise checks.wrong(f"the side input {name!r}", given, wanted)
         else:
-            source = plan_source(given, paths.absolute_glob(given.path), options, references)
-            sources[name] = source._replace(is_trusted=False)
+            sources[name] = plan_source(given, paths.absolute_glob(given.path), options, references)
     return sources
 
 
@@ -87,7 +88,6 @@ def plan_source(given: Input, pattern: str, options: JobOptions, references: Ref
         ),
         encoding=encoding,
         encoding_errors=errors,
-        is_trusted=has_own_reader(options.streaming_args, options.properties),
     )
 
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hdpmanager.egg.build import EggBuilder
+from hdpmanager.egg.build import Egg, EggBuilder
 from hdpmanager.engines.base import Engine
-from hdpmanager.errors import InvalidJobError
+from hdpmanager.errors import InvalidJobError, os_errors
 from hdpmanager.fs.scratch import Scratch
 from hdpmanager.interpreter import this_python
+from hdpmanager.launch.shipped_files import find_shipped, unpack_shipped
 from hdpmanager.options.base import in_bytes
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.manager import ManagerOptions
@@ -24,18 +24,17 @@ from hdpmanager.planning.inputs import plan_inputs, plan_side_inputs, refuse_ove
 from hdpmanager.planning.pickling import stable_digest
 from hdpmanager.planning.references import EggReferences
 from hdpmanager.planning.roots import Roots
-from hdpmanager.planning.settings import for_kind, plan_settings
-from hdpmanager.planning.shipped import find_shipped
+from hdpmanager.planning.spec import draft_spec, finish_spec, parse_streaming
 from hdpmanager.planning.trial import try_imports
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.zones import zone_file
+from hdpmanager.warning import warn
 from hdpmanager.worker.command import Command
+from hdpmanager.worker.hosts.local.host import LocalRun
+from hdpmanager.worker.hosts.local.trial import Findings
 from hdpmanager.worker.kinds.registry import kind_named
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.start.trial import Findings
+from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code, Imports
-
-logger = logging.getLogger("hdpmanager")
 
 
 @dataclass(frozen=True)
@@ -54,56 +53,44 @@ class Planner:
     ) -> JobPlan:
         roots = Roots(options.root_package)
         references = EggReferences(roots)
-        inputs, optional = plan_inputs(options, input_jobs, self.engine.paths, references)
+        streaming = parse_streaming(options, defaults := self.manager.properties)
+        inputs, optional = plan_inputs(
+            options, input_jobs, self.engine.paths, references, streaming
+        )
         output_path = self._output_path(options)
         side_inputs = plan_side_inputs(options, side_jobs, self.engine.paths, references)
         refuse_overlap(output_path, [*inputs, *side_inputs.values()])
-        settings = plan_settings(options, inputs, side_inputs, references, self.manager.properties)
+        draft = draft_spec(options, streaming, inputs, side_inputs, references, defaults)
         roots.apply(options.job_env)
         files, archives = find_shipped(options.files, options.archives)
+        egg = self.eggs.build(roots.contents)
+        draft = draft._replace(
+            imports=_imports(egg, references, roots.package),
+            memory_bytes=in_bytes(self.manager.memory_mb),
+            zone=None
+            if draft.bare_output_format.is_lines
+            else zone_file({**os.environ, **options.env}),
+        )
+        findings, warnings = self._try(draft, egg.folder, files, archives)
+        spec = finish_spec(kind_named(findings.kind), draft, options)
+        # A kind may have chosen the output's serializer. A class of the user's is left as it was.
+        output = options.serialization["output"] if isinstance(spec.output, Code) else spec.output
         plan = JobPlan(
-            name=options.name or _default_name(settings),
-            settings=settings,
-            egg=Path(),
+            name=options.name or _default_name(spec),
+            spec=spec,
+            egg=egg.folder,
             output_path=output_path,
             is_temporary=options.output_path is None,
-            output_serializer=options.serialization.get("output", "json"),
+            output_serializer=output.as_written() if isinstance(output, RecordFormat) else output,
             optional_inputs=optional,
             files=files,
             archives=archives,
             originals=references.originals,
             copied_classes=tuple(references.copied_classes),
             root_folder=roots.contents.roots[0].folder if roots.package else None,
-        )
-        egg = self.eggs.build(roots.contents)
-        argv = (
-            list(sys.argv)
-            if not sys.argv[1:] or may_read_arguments(egg, references.mentioned, roots.package)
-            else sys.argv[:1]
-        )
-        imports = Imports(
-            roots.package,
-            references.script,
-            this_python(),
-            egg.compiled,
-            egg.libraries,
-            tuple(argv),
-            withholds_arguments=argv != sys.argv,
-            prelude=references.prelude,
-        )
-        settings = settings._replace(imports=imports, memory_bytes=in_bytes(self.manager.memory_mb))
-        if not settings.output_outline.is_lines:
-            settings = settings._replace(zone=zone_file({**os.environ, **options.env}))
-        digests = _conf_digests(options, settings) if options.resume else ()
-        plan = replace(plan, egg=egg.folder, settings=settings, conf_digests=digests)
-        findings = self._try(plan)
-        settings = for_kind(kind_named(findings.kind), settings, options)
-        # A kind may have chosen the output's serializer. A class of the user's is left as it was.
-        output = plan.output_serializer if isinstance(settings.output, Code) else settings.output
-        if isinstance(output, RecordFormat):
-            output = output.as_written()
-        plan = replace(
-            plan, settings=settings, output_serializer=output, writes_named=findings.writes_named
+            conf_digests=_conf_digests(options, spec) if options.resume else (),
+            writes_named=findings.writes_named,
+            warnings=warnings,
         )
         self.engine.check(plan)
         return plan
@@ -117,31 +104,52 @@ class Planner:
             )
         return self.scratch.new_output_path()
 
-    def _try(self, plan: JobPlan) -> Findings:
+    def _try(
+        self, spec: Spec, egg: Path, files: Mapping[str, Path], archives: Mapping[str, Path]
+    ) -> tuple[Findings, tuple[str, ...]]:
         folder = self.scratch.new_folder("trial")
         try:
-            findings = try_imports(plan, self.engine, folder, self.manager.import_seconds)
+            with os_errors("prepare the job's files"):
+                run = LocalRun(spec, unpack_shipped(files, archives, folder))
+                outcome = try_imports(run, egg, self.engine, folder, self.manager.import_seconds)
         finally:
             self.scratch.discard(folder)
-        for text in findings.doubts:
+        warnings = tuple(each.error for each in outcome.tally.warnings)
+        for text in warnings:
             if text not in self._warned:
                 self._warned.add(text)
-                logger.warning("%s", text)
-        return findings
+                warn(text)
+        return outcome.result, warnings
 
 
-def _conf_digests(options: JobOptions, settings: Settings) -> tuple[str, ...]:
-    code = []
-    if settings.conf and settings.conf.is_by_value and options.code_version is None:
-        code.append(settings.conf.pickled)  # a plain pickle has only the names of its functions
-    return tuple(
-        stable_digest([options.conf, list(argv[1:]), *code])
-        for argv in (settings.imports.argv, sys.argv)
+def _imports(egg: Egg, references: EggReferences, root_package: str | None) -> Imports:
+    withholds = len(sys.argv) > 1 and not may_read_arguments(
+        egg, references.mentioned, root_package
+    )
+    return Imports(
+        root_package,
+        references.script,
+        this_python(),
+        egg.compiled,
+        egg.libraries,
+        tuple(sys.argv[:1] if withholds else sys.argv),
+        withholds_arguments=withholds,
+        prelude=references.prelude,
     )
 
 
-def _default_name(settings: Settings) -> str:
-    for _, task in settings.tasks:
+def _conf_digests(options: JobOptions, spec: Spec) -> tuple[str, ...]:
+    code = []
+    if spec.conf and spec.conf.is_by_value and options.code_version is None:
+        code.append(spec.conf.pickled)  # a plain pickle has only the names of its functions
+    return tuple(
+        stable_digest([options.conf, list(argv[1:]), *code])
+        for argv in (spec.imports.argv, sys.argv)
+    )
+
+
+def _default_name(spec: Spec) -> str:
+    for _, task in spec.tasks:
         if isinstance(task, Command):
             return os.path.basename(task.arguments[0])
         if isinstance(task, Code):

@@ -23,9 +23,9 @@ from hdpmanager.planning.script import Script
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.own import is_own_format
 from hdpmanager.worker.command import Command
-from hdpmanager.worker.kinds.class_doubts import names_in
 from hdpmanager.worker.kinds.plain_functions import is_fold
 from hdpmanager.worker.kinds.registry import check_task
+from hdpmanager.worker.kinds.slips import names_in
 from hdpmanager.worker.usercode.code import Code
 
 

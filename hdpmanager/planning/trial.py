@@ -8,61 +8,56 @@ import time
 from pathlib import Path
 
 from hdpmanager.engines.base import Engine
-from hdpmanager.errors import InvalidJobError, os_errors
-from hdpmanager.launch.shipped_files import unpack_shipped
+from hdpmanager.errors import InvalidJobError
 from hdpmanager.launch.task_processes import TaskServer
-from hdpmanager.plan import JobPlan
-from hdpmanager.worker.protocol.channel import Channel
-from hdpmanager.worker.protocol.outcome import Failure, Finished, early_exit
-from hdpmanager.worker.start.server import Request
-from hdpmanager.worker.start.trial import Findings, probe
+from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
+from hdpmanager.worker.hosts.local.server import Request
+from hdpmanager.worker.hosts.local.trial import probe
+from hdpmanager.worker.outcome import Failure, Outcome, Tally, early_exit
 
 _SECONDS_TO_EXIT = 0.2
 
 
-def try_imports(plan: JobPlan, engine: Engine, folder: Path, seconds: int) -> Findings:
-    def attempt(python: str, cwd: Path) -> Finished | Failure:
+def try_imports(run: LocalRun, egg: Path, engine: Engine, folder: Path, seconds: int) -> Outcome:
+    """Return an outcome whose result is the `Findings`, or raise `InvalidJobError`."""
+
+    def attempt(python: str, cwd: Path) -> Outcome:
         cwd.mkdir()
-        server = engine.servers.take(python, plan.egg, cwd, settings.variables)
+        server = engine.servers.take(python, egg, cwd, run.spec.variables)
         try:
-            server.start(Request(Channel(), settings, "map", probe, str(cwd)))
+            server.start(Request(LocalHost(run, LocalTask("map", 0), str(cwd)), probe, str(cwd)))
             return _outcome(server, seconds)
         finally:
             engine.servers.give_back(server)
 
     tasks_python = engine.local_python()
-    with (
-        os_errors("prepare the job's files"),
-        engine.servers.resting_afterwards(bool(tasks_python)),
-    ):
-        settings = plan.settings._replace(links=unpack_shipped(plan.files, plan.archives, folder))
+    with engine.servers.resting_afterwards(bool(tasks_python)):
         outcome = attempt(sys.executable, folder / "driver")
-        lacks_module = isinstance(outcome, Failure) and outcome.error_type == "ModuleNotFoundError"
-        if lacks_module and tasks_python:
+        if tasks_python and outcome.failure and outcome.failure.error_type == "ModuleNotFoundError":
             outcome = attempt(tasks_python, folder / "tasks")
-    if isinstance(outcome, Failure):
-        raise _refusal(outcome)
-    findings: Findings = outcome.result
-    return findings
+    if outcome.failure:
+        raise _refusal(outcome.failure)
+    return outcome
 
 
-def _outcome(server: TaskServer, seconds: int) -> Finished | Failure:
+def _outcome(server: TaskServer, seconds: int) -> Outcome:
     outcome, deadline = None, time.monotonic() + seconds
     with selectors.PollSelector() as selector:
         selector.register(server.output, selectors.EVENT_READ)
         while server.status is None and time.monotonic() < deadline:
             selector.select(0.05)
             for message in server.messages():
-                if isinstance(message, (Finished, Failure)):
+                if isinstance(message, Outcome):
                     outcome, deadline = message, time.monotonic() + _SECONDS_TO_EXIT
     if outcome or server.status is not None:
-        return outcome or early_exit("map", server.status or 0)
-    return Failure(
+        return outcome or Outcome(Tally(), early_exit("map", server.status or 0))
+    timeout = Failure(
         f"it is still being imported after {seconds} seconds",
         advice="Move slow work, loops and prompts into setup() or under "
         'if __name__ == "__main__":, or raise import_seconds on the manager.',
         cure=("import_seconds", "600"),
     )
+    return Outcome(Tally(), timeout)
 
 
 def _refusal(failure: Failure) -> InvalidJobError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,9 @@ from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 
 from hdpmanager.errors import HdpError, RecordError
+from hdpmanager.records.format_table import FORMATS
 from hdpmanager.records.libraries import Library
+from hdpmanager.records.lines import BLOCK_BYTES
 from hdpmanager.records.streams import as_stream, chunks_of
 
 _ZSTD = (
@@ -19,8 +22,6 @@ _ZSTD = (
     else Library("backports.zstd", "codecs")
 )
 _CRAMJAM = Library("cramjam", "codecs")
-#: How Parquet and Avro begin. Tools name such a file ``x.parquet.gz`` after the codec inside it.
-_COMPRESSED_INSIDE = (b"PAR1", b"Obj\x01")
 
 
 class Codec(NamedTuple):
@@ -141,9 +142,12 @@ def decompressed(path: str, stream: BinaryIO) -> BinaryIO:
 
 def _content(codec: Codec, stream: BinaryIO) -> Iterator[bytes]:
     try:
-        head = stream.read(4)
+        head = stream.read(BLOCK_BYTES)
         whole = chain([head], chunks_of(stream.read))
-        if head in _COMPRESSED_INSIDE:
+        # Tools name a file ``x.parquet.gz`` after the codec that it uses inside.
+        if any(
+            row.signature and re.match(row.signature, head, re.DOTALL) for row in FORMATS.values()
+        ):
             yield from whole
         else:
             yield from codec.reader(as_stream(whole), codec.library.load())

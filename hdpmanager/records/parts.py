@@ -6,6 +6,7 @@ import re
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.codecs import CODECS
+from hdpmanager.records.format_table import FORMATS
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.values import brief
 
@@ -13,13 +14,17 @@ RECORD_NAME = "_hdpmanager.json"
 #: Lists the folders that a job has written below its output.
 LISTING_NAME = "_outputs.json"
 SKIPPED_FOLDER = "_skipped"
-#: A task that took its columns from its records leaves them in such a file, for the driver.
-SHAPE_PREFIX = "_shape-"
 _SUFFIXES = "|".join(codec.suffix[1:] for codec in CODECS.values())
+# A binary format is compressed inside, so only a text format's name may end in a codec's suffix.
+_TABLE_SUFFIXES = [
+    row.suffixes[0][1:] + ("" if row.signature else rf"(\.({_SUFFIXES}))?")
+    for row in FORMATS.values()
+    if row.suffixes
+]
 #: The names in job output, in the syntax that Python and ``grep -E`` share.
 JOB_FILE = rf"part-([mr]-)?[0-9]+(\.({_SUFFIXES}))?|_SUCCESS|{RECORD_NAME}"
 #: Other tools name tables alike, so these count as job output only beside a ``_SUCCESS``.
-TABLE_PART = rf"part-(m-)?[0-9]{{5,}}\.(csv(\.({_SUFFIXES}))?|parquet|avro)"
+TABLE_PART = rf"part-(m-)?[0-9]{{5,}}\.({'|'.join(_TABLE_SUFFIXES)})"
 
 
 def part_name(

@@ -6,6 +6,7 @@ import re
 from functools import cache
 
 from hdpmanager.errors import RecordError
+from hdpmanager.records.format_table import FORMATS
 
 HEAD_BYTES = 1024
 
@@ -37,11 +38,14 @@ _SIGNATURES = [
     (rb"\xff\x06\x00\x00sNaPpY", "compressed with snappy", _UNPACK),
     (rb"\x89LZO\x00", "compressed with lzop", _UNPACK),
     (rb"\x1f\x9d[\x89-\x90]", "compressed with compress", _UNPACK),
-    (rb"PAR1\x15", "a Parquet file", 'Read it as "parquet": serialization={"input": "parquet"}.'),
-    (
-        rb"Obj\x01.*avro\.(?:schema|codec)",
-        "an Avro file",
-        'Read it as "avro": serialization={"input": "avro"}.',
+    *(
+        (
+            row.signature,
+            f"{'an' if row.name[0] in 'aeiou' else 'a'} {row.name.title()} file",
+            f'Read it as "{row.name}": serialization={{"input": "{row.name}"}}.',
+        )
+        for row in FORMATS.values()
+        if row.signature
     ),
     (
         rb"ORC.*\x00",

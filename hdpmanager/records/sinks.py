@@ -48,4 +48,4 @@ class PartWriter(Sink):
     #: How many it has written.
     records = 0
     #: Each column and its type, if it has had to take them from the records.
-    shape: dict[str, str] | None = None
+    inferred_columns: dict[str, str] | None = None

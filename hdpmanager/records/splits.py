@@ -44,8 +44,8 @@ class Split:
     input_index = 0
     #: Where in its file it begins.
     start = 0
-    #: Hadoop has made its lines, by the job's input format.
-    is_piped = False
+    #: Whether the job's input format for Streaming has already been applied to its lines.
+    has_finished_lines = False
     #: Where a copy may be made. Default: the temporary folder.
     scratch: str | None = None
 

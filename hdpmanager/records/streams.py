@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from hdpmanager.records.lines import BLOCK_BYTES, Read, Write, limited
@@ -17,18 +18,26 @@ def chunks_of(read: Read) -> Iterator[bytes]:
     return iter(lambda: read(BLOCK_BYTES), b"")
 
 
-def exactly(read: Read, size: int, too_short: Callable[[], Exception]) -> BinaryIO:
-    """The next `size` bytes of a stream."""
+def cut_by_sizes(
+    read: Read, files: Sequence[tuple[str, int]], changed: Callable[[str], Exception]
+) -> Iterator[BinaryIO]:
+    """Yield a stream for each path and size, from a stream that has nothing between the files.
 
-    def chunks() -> Iterator[bytes]:
-        left = size
-        for data in chunks_of(limited(read, size)):
+    If it has too few bytes or too many, this raises what `changed` returns for the path.
+    """
+
+    def chunks(path: str, left: int) -> Iterator[bytes]:
+        for data in chunks_of(limited(read, left)):
             left -= len(data)
             yield data
         if left:
-            raise too_short()
+            raise changed(path)
 
-    return as_stream(chunks())
+    for path, size in files:
+        yield as_stream(rest := chunks(path, size))
+        deque(rest, maxlen=0)
+    if read(1):
+        raise changed(files[-1][0])
 
 
 class Written(io.RawIOBase):

@@ -14,7 +14,9 @@ from hdpmanager.errors import HadoopRunException, HdpError, InvalidJobError, Job
 from hdpmanager.log import Log
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import HadoopCmdPromise, JobResult
-from hdpmanager.running.runner import Made, Runner, Workplace
+from hdpmanager.running.monitor import RunMonitor
+from hdpmanager.running.runner import FinishedRun, ManagerParts, Runner
+from hdpmanager.warning import warnings_go_to
 
 logger = logging.getLogger("hdpmanager")
 
@@ -30,12 +32,12 @@ class Node:
     inputs: Sequence[Node]
     #: Inputs are made first, so this orders a graph.
     serial: int = field(default_factory=itertools.count().__next__)
-    made: Made | None = None
+    finished: FinishedRun | None = None
     latest: _Run | None = None
 
     @property
     def has_output(self) -> bool:
-        return self.made is not None and _last_writers.get(self.plan.output_path) is self
+        return self.finished is not None and _last_writers.get(self.plan.output_path) is self
 
     def graph(self, through: Callable[[Node], bool] = lambda _: True) -> list[Node]:
         """This job and all that it needs, inputs first. It goes on only `through` some."""
@@ -74,8 +76,8 @@ class _Run:
 
 
 class Chains:
-    def __init__(self, workplace: Workplace) -> None:
-        self._workplace = workplace
+    def __init__(self, parts: ManagerParts) -> None:
+        self._parts = parts
         self._changed = threading.Condition()
         self._running: set[_Run] = set()
         self._failed: list[_Run] = []
@@ -124,25 +126,25 @@ class Chains:
             self._changed.notify_all()
 
     def _carry_out(self, run: _Run) -> None:
-        made, error = None, None
+        finished, error = None, None
         try:
             self._wait_for(run, lambda: run.may_start)
             node = run.node
-            earlier = node.made if run.as_input_job and node.has_output else None
-            runner = Runner(
-                self._workplace, node.plan, run.as_input_job, earlier, run.cancelled, run.log
-            )
-            self._wait_for_inputs(run)
-            made = runner.run()
+            earlier = node.finished if run.as_input_job and node.has_output else None
+            monitor = RunMonitor(node.plan.name, run.cancelled, run.log, self._parts.progress)
+            with warnings_go_to(monitor.warn):
+                runner = Runner(self._parts, node.plan, run.as_input_job, earlier, monitor)
+                self._wait_for_inputs(run)
+                finished = runner.run()
         except BaseException as raised:
             error = _explained(raised, run)
         self._let_go_of_inputs(run)
         with self._changed:
             self._running.remove(run)
-            if made:
-                run.node.made = made
+            if finished:
+                run.node.finished = finished
                 _last_writers[run.node.plan.output_path] = run.node
-                run.outcome.set_result(made.result)
+                run.outcome.set_result(finished.result)
             else:
                 if not run.as_input_job and not isinstance(error, JobCancelled):
                     self._failed.append(run)
@@ -170,7 +172,7 @@ class Chains:
         for outcome in failed():
             outcome.result()
         for node in run.node.inputs:
-            if node.made and not node.has_output:
+            if node.finished and not node.has_output:
                 raise HadoopRunException(
                     f"another job has replaced {node.plan.output_path} before it was read. "
                     "Give jobs that run at the same time outputs of their own."

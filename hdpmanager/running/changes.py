@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-import logging
 from contextlib import closing, suppress
 
-from hdpmanager.engines.base import FoundInput
+from hdpmanager.engines.base import FoundInputs
 from hdpmanager.errors import HdpError, TaskError
 from hdpmanager.fs.matching import walk
 from hdpmanager.fs.store import File, Store
-from hdpmanager.plan import JobPlan
-from hdpmanager.running.inputs import all_files
+from hdpmanager.warning import warn
 
 _SAMPLED_FILES = 200
 _SAMPLE_BYTES = 4096
 _SAMPLES_IN_A_FILE = 8
 
-logger = logging.getLogger("hdpmanager")
-
 
 class InputWatch:
     """A file may grow, as a log does. Samples of the largest files tell that from a new one."""
 
-    def __init__(self, plan: JobPlan, inputs: list[FoundInput], store: Store) -> None:
-        self._plan = plan
+    def __init__(self, inputs: FoundInputs, store: Store) -> None:
+        self._patterns = inputs.patterns
         self._store = store
-        self._files = {file.path: file for file in all_files(inputs)}
+        self._files = {file.path: file for file in inputs.files}
         self._identities = {path: store.identity(path) for path in self._files}
         largest = sorted(self._files.values(), key=lambda file: -file.size)[:_SAMPLED_FILES]
         self._samples = self._sample(
@@ -34,8 +30,7 @@ class InputWatch:
         )
 
     def check(self) -> None:
-        patterns = [source.pattern for source in self._plan.settings.sources]
-        found = walk(self._store, patterns, visible_only=True)
+        found = walk(self._store, self._patterns, visible_only=True)
         now = {file.path: file for file in found if file.path in self._files}
         samples = self._sample([self._files[path] for path in self._samples if path in now])
         for path, file in now.items():
@@ -51,10 +46,7 @@ class InputWatch:
                     input_path=path,
                 )
             if has_grown and path not in samples:
-                logger.warning(
-                    "%s: %s grew while the job ran. If it was replaced, run the job again.",
-                    *(self._plan.name, path),
-                )
+                warn(f"{path} grew while the job ran. If it was replaced, run the job again.")
 
     def _sample(self, files: list[File]) -> dict[str, bytes | None]:
         return {file.path: self._spread_over(file) for file in files}

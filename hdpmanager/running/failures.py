@@ -7,13 +7,15 @@ from contextlib import closing, suppress
 from hdpmanager.engines.base import Work
 from hdpmanager.errors import HdpError, RecordError, TaskError
 from hdpmanager.fs.store import Store
+from hdpmanager.plan import JobPlan
 from hdpmanager.records.codecs import codec_of
 from hdpmanager.records.encodings import is_wide
 from hdpmanager.records.lines import limited, read_chunks, with_lf
 from hdpmanager.records.signatures import HEAD_BYTES, refuse_unless_lines
 from hdpmanager.records.values import from_repr
-from hdpmanager.running.inputs import head_of
-from hdpmanager.worker.protocol.outcome import Failure
+from hdpmanager.running.input_checks import head_of
+from hdpmanager.warning import warn
+from hdpmanager.worker.outcome import Failure, Tally, too_many_counters
 
 # To number a line, the file is read up to its split. Further in, that would take too long.
 _MOST_BYTES_TO_COUNT = 2**29
@@ -49,10 +51,14 @@ def root_cause(failure: Failure, work: Work, store: Store) -> Failure:
     """Only the task with a file's start can see that it is no text. Another may fail first."""
     if failure.phase != "map" or (failure.record and not failure.split_start):
         return failure
-    for found in work.inputs:
+    for found in work.inputs.main:
         file = next((file for file in found.files if file.path == failure.input_path), None)
-        source = work.plan.settings.inputs[found.index]
-        if file and source.outline.is_text and not (source.is_trusted or is_wide(source.encoding)):
+        source = work.plan.spec.inputs[found.index]
+        if (
+            file
+            and source.bare_format.is_text
+            and not (source.is_trusted or is_wide(source.encoding))
+        ):
             try:
                 refuse_unless_lines(head_of(file, store, HEAD_BYTES))
             except RecordError as error:
@@ -91,3 +97,38 @@ def _lines_before_split(store: Store, path: str, start: int) -> int | None:
                 chunks = read_chunks(limited(next(streams).read, start + 1))
                 return sum(with_lf(chunk).count(b"\n") for chunk in chunks)
     return None
+
+
+def check_tally(tally: Tally, plan: JobPlan, store: Store) -> None:
+    """Raise if the tasks together have passed a limit of the job, or else give their warnings."""
+    if tally.counter_count > plan.spec.max_counters:
+        limit = too_many_counters(plan.spec.max_counters)
+        raise TaskError(f"the tasks made {tally.counter_count} counters, but {limit}")
+    skipped, most = tally.skipped_records, plan.options.max_errors
+    if skipped > most:
+        first = next(iter(tally.skipped_examples), Failure("too many bad records"))
+        advice = f"The job has {skipped} bad records, more than max_errors={most} allows."
+        raise task_error(first._replace(advice=advice, cure=None), store)
+    give_warnings(tally, store)
+    for each in tally.skipped_examples:
+        advice = f". {each.advice}" if each.advice else ""
+        warn(f"skipped {place(each, store)}, {each.record}: {each.error}{advice}")
+    if skipped:
+        warn(
+            f"skipped {skipped} of {tally.input_records} records as bad. "
+            "job.cat_skipped() has them all."
+        )
+
+
+def give_warnings(tally: Tally, store: Store) -> None:
+    texts = (": ".join(filter(None, [place(each, store), each.error])) for each in tally.warnings)
+    for text in dict.fromkeys(texts):
+        warn(text)
+    has_places = any(each.input_path for each in tally.warnings)
+    if has_places and (more := tally.warning_count - len(tally.warnings)):
+        warn(f"the tasks gave {more} more warnings like those")
+    if tally.dropped_returns:
+        warn(
+            f"the job's functions returned a value {tally.dropped_returns} times, and each was "
+            "dropped. Write writer.emit(key, value) in place of return."
+        )

@@ -12,13 +12,12 @@ from typing import Any
 
 from hdpmanager import globs
 from hdpmanager.egg.archive import digest, file_digest
-from hdpmanager.engines.base import FoundInput
+from hdpmanager.engines.base import FoundInputs
 from hdpmanager.fs.listing import has_named_outputs
 from hdpmanager.fs.paths import base_name
 from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
-from hdpmanager.running.inputs import all_files
-from hdpmanager.worker.protocol.settings import Source
+from hdpmanager.worker.spec import Source
 from hdpmanager.worker.usercode.code import Code
 
 #: The options that release 0.1.0 compared. It knew no other that changes the output.
@@ -35,9 +34,9 @@ _FIRST_OPTIONS = {
 }
 
 
-def fingerprints(plan: JobPlan, inputs: list[FoundInput], store: Store) -> list[str]:
+def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
     """Return the digest to store, and after it those that earlier releases gave the same job."""
-    files = all_files(inputs)
+    files = inputs.files
     shipped = {**plan.files, **plan.archives}
     version = plan.options.code_version
     facts = {
@@ -46,15 +45,14 @@ def fingerprints(plan: JobPlan, inputs: list[FoundInput], store: Store) -> list[
         "inputs": [[file.path, file.size] for file in files],
         "times": store.milliseconds(files),
     }
-    options = _options(plan, store)
-    tasks = _tasks(plan, [_source(each, store) for each in plan.settings.inputs])
+    count = len(plan.spec.inputs)
+    sources = [_source(*each, store) for each in zip(plan.spec.sources, inputs.patterns)]
+    tasks, options = _tasks(plan, sources[:count]), _options(plan, sources[count:])
     versions = [{"settings": _described({**tasks, **options}, plan)}]
     if options.keys() <= _FIRST_OPTIONS:
-        versions.append(_as_first_released(plan))
+        versions.append(_as_first_released(plan, inputs.patterns))
     return [
-        _digest({**facts, **settings, "conf": conf})
-        for conf in plan.conf_digests
-        for settings in versions
+        _digest({**facts, **spec, "conf": conf}) for conf in plan.conf_digests for spec in versions
     ]
 
 
@@ -63,32 +61,31 @@ def _digest(facts: dict[str, Any]) -> str:
 
 
 def _tasks(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
-    settings = plan.settings
+    spec = plan.spec
     return {
-        "kind": settings.kind,
+        "kind": spec.kind,
         "inputs": tuple(inputs),
-        "combiner": settings.combiner,
-        "reducer": settings.reducer,
-        "inter": settings.inter,
-        "output": settings.output,
+        "combiner": spec.combiner,
+        "reducer": spec.reducer,
+        "inter": spec.inter,
+        "output": spec.output,
     }
 
 
-def _options(plan: JobPlan, store: Store) -> dict[str, Any]:
+def _options(plan: JobPlan, sides: list[tuple[Any, ...]]) -> dict[str, Any]:
     options = {
         name: getattr(plan.options, name)
         for name, option in plan.options.changed().items()
         if option.changes_output
     }
-    if plan.settings.value_key:
-        options["value_key"] = plan.settings.value_key
-    if sides := plan.settings.side_inputs:
-        options["side_inputs"] = tuple((name, _source(each, store)) for name, each in sides.items())
+    if plan.spec.value_key:
+        options["value_key"] = plan.spec.value_key
+    if sides:
+        options["side_inputs"] = tuple(zip(plan.spec.side_inputs, sides))
     return options
 
 
-def _source(source: Source, store: Store) -> tuple[Any, ...]:
-    pattern = source.pattern
+def _source(source: Source, pattern: str, store: Store) -> tuple[Any, ...]:
     folder, name = source.job_output or ("", "")
     if folder and not name and not has_named_outputs(store, folder):
         pattern = globs.escape(folder) + "/*"  # as release 0.2.0 spelled a job's main output
@@ -99,15 +96,15 @@ def _how_it_is_read(source: Source) -> tuple[Any, ...]:
     return source.mapper, source.serializer, source.encoding, source.encoding_errors
 
 
-def _as_first_released(plan: JobPlan) -> dict[str, Any]:
-    settings, options = plan.settings, plan.options
+def _as_first_released(plan: JobPlan, patterns: list[str]) -> dict[str, Any]:
+    spec, options = plan.spec, plan.options
     same = ("env", "max_errors", "num_reducers", "properties", "sort_values")
     values = {
-        **_tasks(plan, list(map(_source_as_first_released, settings.inputs))),
+        **_tasks(plan, list(map(_source_as_first_released, spec.inputs, patterns))),
         **{name: getattr(options, name) for name in same},
-        "max_line_bytes": settings.max_line_bytes,
-        "output_separator": settings.output_separator,
-        "packs_values": settings.shuffle.packs_values,
+        "max_line_bytes": spec.max_line_bytes,
+        "output_separator": spec.output_separator,
+        "packs_values": spec.shuffle.packs_values,
     }
     return {
         "settings": _described(values, plan),
@@ -115,8 +112,7 @@ def _as_first_released(plan: JobPlan) -> dict[str, Any]:
     }
 
 
-def _source_as_first_released(source: Source) -> tuple[Any, ...]:
-    pattern = source.pattern
+def _source_as_first_released(source: Source, pattern: str) -> tuple[Any, ...]:
     folder, name = source.job_output or ("", "")
     if folder and not name:
         pattern = globs.escape(folder) + ("/part-*" if globs.is_hidden(base_name(folder)) else "")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import logging
+import codecs
 import os
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 
 from hdpmanager import globs
-from hdpmanager.engines.base import FoundInput
+from hdpmanager.engines.base import FoundInput, FoundInputs
 from hdpmanager.errors import (
     HadoopFileNotFoundError,
     HadoopRunException,
@@ -22,7 +22,9 @@ from hdpmanager.fs.matching import matches
 from hdpmanager.fs.paths import LOCAL, Paths, base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.codecs import codec_of, decompressed
+from hdpmanager.records.lines import BOM
+from hdpmanager.warning import warn
 
 #: Hidden names that nobody takes for data.
 _HOUSEKEEPING = re.compile(
@@ -31,8 +33,6 @@ _HOUSEKEEPING = re.compile(
     r"|.*_\$folder\$|_delta_log|_PUBLISHING"
 )
 
-logger = logging.getLogger("hdpmanager")
-
 
 def check_overlap(plan: JobPlan, found: list[FoundInput], store: Store) -> None:
     readers: dict[str, int] = {}
@@ -40,7 +40,7 @@ def check_overlap(plan: JobPlan, found: list[FoundInput], store: Store) -> None:
     for each in found:
         for file in each.files:
             first = readers.setdefault(file.path, each.index)
-            if not plan.settings.inputs[first].reads_like(plan.settings.inputs[each.index]):
+            if not plan.spec.inputs[first].reads_like(plan.spec.inputs[each.index]):
                 raise InvalidJobError(
                     f"{file.path} is in two inputs that have different mappers or formats. "
                     "Make the inputs distinct, or let one mapper yield both kinds of record."
@@ -50,26 +50,24 @@ def check_overlap(plan: JobPlan, found: list[FoundInput], store: Store) -> None:
                 repeated.append(real)
             seen.add(real)
     if repeated:
-        logger.warning("%s: inputs overlap, so %s is read more than once", plan.name, repeated[0])
+        warn(f"inputs overlap, so {repeated[0]} is read more than once")
 
 
-def log_passed_over(plan: JobPlan, found: list[FoundInput], everything: list[File]) -> None:
-    read = {file.path for each in found for file in each.files}
+def warn_of_hidden(inputs: FoundInputs, everything: list[File]) -> None:
+    read = {file.path for file in inputs.files}
     hidden = sorted(
         file.path
         for file in everything
         if globs.is_hidden(base_name(file.path))
         and file.path not in read
         and not _HOUSEKEEPING.fullmatch(base_name(file.path))
-        and any(
-            globs.depth_below(each.pattern, file.path) is not None for each in plan.settings.sources
-        )
+        and any(globs.depth_below(pattern, file.path) is not None for pattern in inputs.patterns)
     )
     if hidden:
-        logger.warning(
-            "%s: passed over %s%s, as names that start with _ or . are hidden. Rename what should "
-            "be read.",
-            *(plan.name, ", ".join(hidden[:3]), f" and {len(hidden) - 3} more" * (len(hidden) > 3)),
+        more = f" and {len(hidden) - 3} more" if len(hidden) > 3 else ""
+        warn(
+            f"passed over {', '.join(hidden[:3])}{more}, as names that start with _ or . are "
+            "hidden. Rename what should be read."
         )
 
 
@@ -117,3 +115,32 @@ def _local_namesake(pattern: str, paths: Paths) -> str | None:
                 for file in matches(DiskStore(), child(globs.escape(here), pattern[len(prefix) :])):
                     return file.path
     return None
+
+
+def check_byte_order_marks(plan: JobPlan, inputs: FoundInputs, store: Store) -> None:
+    """Notice UTF-8's mark in a file that is read as something else. No task on Hadoop sees it."""
+    for found in *inputs.main, *inputs.sides:
+        source = plan.spec.sources[found.index]
+        if not source.bare_format.is_text or codecs.lookup(source.encoding).name.startswith(
+            "utf-8"
+        ):
+            continue
+        if file := next((file for file in found.files if _has_mark(file, store)), None):
+            problem = (
+                f"{file.path} starts with the BOM of UTF-8, but is read as {source.encoding}, "
+                'which garbles its accents. Give it an Input of its own, with encoding="utf-8".'
+            )
+            if not source.bare_format.is_lines:
+                raise TaskError(problem, input_path=file.path)
+            warn(problem)  # latin-1 may be meant to pass bytes on
+
+
+def _has_mark(file: File, store: Store) -> bool:
+    return store.can_seek(file.path) and head_of(file, store, len(BOM)) == BOM
+
+
+def head_of(file: File, store: Store, size: int) -> bytes:
+    """Return a file's first bytes, decompressed. If it cannot be read, a task will say why."""
+    with suppress(HdpError, OSError), closing(store.read([file])) as streams:
+        return decompressed(file.path, next(streams)).read(size)
+    return b""

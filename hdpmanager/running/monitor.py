@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from hdpmanager.running.progress import Progress, is_interactive, make_progress
+from hdpmanager.warning import log_warning
 
 _LINES_SHOWN = 10
 
@@ -28,6 +29,7 @@ class RunMonitor:
         self.job_id = ""
         #: Of each phase that has ended.
         self.seconds: dict[str, float] = {}
+        self.warnings: list[str] = []
         self._name = name
         self._log = log
         self._wants_progress = wants_progress
@@ -42,9 +44,17 @@ class RunMonitor:
         logger.debug("%s: %s", self._name, line)
         self._log(line)
 
-    def announce(self, text: str, level: int = logging.INFO) -> None:
-        logger.log(level, "%s: %s", self._name, text)
+    def announce(self, text: str) -> None:
+        logger.info("%s: %s", self._name, text)
         self._log(f"{self._name}: {text}")
+
+    def warn(self, text: str, is_news: bool = True) -> None:
+        """Put a warning into the job's log and its result, and if it `is_news` into the logger."""
+        if text not in self.warnings:
+            self.warnings.append(text)
+            self._log(f"{self._name}: {text}")
+            if is_news:
+                log_warning(f"{self._name}: {text}")
 
     def printed(self, line: str) -> None:
         if self._shows_prints and not self._is_sampling:

@@ -36,10 +36,10 @@ class Progress:
 def make_progress(job_name: str, wanted: bool | None) -> Progress:
     if not (is_interactive() if wanted is None else wanted):
         return Progress()
-    return _Bars(job_name) if is_interactive() else _Lines(job_name)
+    return _Bars(job_name) if is_interactive() else _PlainProgress(job_name)
 
 
-class _Lines(Progress):
+class _PlainProgress(Progress):
     def __init__(self, job_name: str) -> None:
         self._name = job_name
         self._shown: dict[str, int] = {}

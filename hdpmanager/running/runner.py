@@ -2,49 +2,42 @@
 
 from __future__ import annotations
 
-import logging
-import threading
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hdpmanager.egg.build import EggBuilder
-from hdpmanager.engines.base import Engine, FoundInput, TaskFailed, Work
+from hdpmanager.engines.base import Engine, FoundInputs, TaskFailed, Work
 from hdpmanager.errors import HadoopFileNotFoundError, JobCancelled, TaskError, os_errors
 from hdpmanager.fs.paths import child
 from hdpmanager.fs.scratch import Scratch
 from hdpmanager.fs.store import File
+from hdpmanager.globs import escape
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import JobResult
 from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.parts import part_name
 from hdpmanager.records.splits import Piece
 from hdpmanager.report import Report
 from hdpmanager.running import resume
-from hdpmanager.running.byte_order_marks import check_marks
 from hdpmanager.running.changes import InputWatch
-from hdpmanager.running.failures import root_cause, task_error
+from hdpmanager.running.failures import check_tally, root_cause, task_error
 from hdpmanager.running.fingerprint import fingerprints
 from hdpmanager.running.finishing import finish_output
-from hdpmanager.running.inputs import (
-    all_files,
-    find_inputs,
-    main_inputs,
-    with_meant_patterns,
-    with_side_files,
-)
-from hdpmanager.running.key_ranges import sampling_plan, with_cuts
+from hdpmanager.running.input_checks import check_byte_order_marks
+from hdpmanager.running.inputs import find_inputs
 from hdpmanager.running.monitor import RunMonitor
 from hdpmanager.running.output import OutputFolder
-from hdpmanager.running.verdict import judge
-from hdpmanager.worker.protocol.outcome import Tally
-
-logger = logging.getLogger("hdpmanager")
+from hdpmanager.warning import warn
+from hdpmanager.worker.outcome import Tally
+from hdpmanager.worker.shuffle.rules import KeyCuts
+from hdpmanager.worker.shuffle.sampling import find_cuts
 
 
 @dataclass(frozen=True)
-class Workplace:
+class ManagerParts:
     """What the runs of one manager share."""
 
     engine: Engine
@@ -53,32 +46,29 @@ class Workplace:
     progress: bool | None
 
 
-class Made(NamedTuple):
+class FinishedRun(NamedTuple):
     result: JobResult
     input_files: list[File]
 
 
 class Runner:
-    """Making one checks the output."""
+    """Runs one job. The constructor raises `OutputExistsError`, so that a chain fails early."""
 
     def __init__(
         self,
-        workplace: Workplace,
+        parts: ManagerParts,
         plan: JobPlan,
         as_input_job: bool,
-        earlier: Made | None,
-        cancelled: threading.Event,
-        log: Callable[[str], None],
+        earlier: FinishedRun | None,
+        monitor: RunMonitor,
     ) -> None:
-        self._monitor = RunMonitor(plan.name, cancelled, log, workplace.progress)
-        self._plan = plan
-        self._engine, self._scratch = workplace.engine, workplace.scratch
-        self._eggs = workplace.eggs
+        self._plan, self._monitor = plan, monitor
+        self._engine, self._scratch, self._eggs = parts.engine, parts.scratch, parts.eggs
+        self._store = parts.engine.store
         self._cleanup = ExitStack()
-        self._store = workplace.engine.store
         self._output = OutputFolder(self._store, plan.output_path)
         self._overwrite = plan.may_overwrite(as_input_job)
-        #: It is kept if it was made from the same files, or if those are gone.
+        #: This earlier run is kept if it read the same files, or if those are gone.
         self._earlier = earlier if self._output.existing else None
         if not self._earlier:
             self._check_output()
@@ -87,19 +77,23 @@ class Runner:
         is_resumable = self._plan.options.resume and resume.find_record(self._output) is not None
         self._output.check(is_resumable or self._overwrite)
 
-    def run(self) -> Made:
+    def run(self) -> FinishedRun:
+        for text in self._plan.warnings:
+            self._monitor.warn(text, is_news=False)
+        result, files = self._run_unless_kept()
+        return FinishedRun(result._with_details(result.report, self._monitor.warnings), files)
+
+    def _run_unless_kept(self) -> FinishedRun:
         self._monitor.began("prepare")
-        self._plan = with_meant_patterns(self._plan, self._store)
         plan, output, earlier = self._plan, self._output, self._earlier
         try:
             inputs = find_inputs(plan, self._engine, output_exists=bool(output.existing))
         except HadoopFileNotFoundError as error:
             if not earlier:
                 raise
-            logger.warning("%s: its output is kept as it is, since %s", plan.name, error)
+            warn(f"its output is kept as it is, since {error}")
             return earlier
-        files = all_files(inputs)
-        if earlier and earlier.input_files == files and not plan.options.resume:
+        if earlier and earlier.input_files == inputs.files and not plan.options.resume:
             return earlier
         if earlier or plan.options.resume:  # input jobs may have taken hours since the first look
             output.look()
@@ -110,37 +104,34 @@ class Runner:
                 made_from = fingerprints(plan, inputs, self._store)
             if kept := resume.kept_result(plan, output, self._store, made_from):
                 self._monitor.announce(f"{plan.output_path} is up to date")
-                return Made(kept, files)
+                return FinishedRun(kept, inputs.files)
+        return FinishedRun(self._make_output(inputs, made_from), inputs.files)
+
+    def _make_output(self, inputs: FoundInputs, made_from: list[str]) -> JobResult:
         self._stop_if_cancelled()
         with self._cleanup:
             try:
                 result, tally = self._fill_staging(inputs, made_from)
                 self._stop_if_cancelled()
-                output.publish()
+                self._output.publish()
             except BaseException:
-                output.abandon()
+                self._output.abandon()
                 raise
         self._monitor.began("")
-        report = Report(tally, self._monitor.seconds, plan.settings.shuffle.reducers)
+        report = Report(tally, self._monitor.seconds, self._plan.spec.shuffle.reducers)
         for text in report._known_warnings():
-            self._monitor.announce(text, logging.WARNING)
-        result = result._with_report(report, elapsed=sum(self._monitor.seconds.values()))
-        self._monitor.announce(f"wrote {plan.output_path} in {result.elapsed:.1f} s")
-        return Made(result, files)
+            warn(text)
+        elapsed = sum(self._monitor.seconds.values())
+        self._monitor.announce(f"wrote {self._plan.output_path} in {elapsed:.1f} s")
+        return replace(result, elapsed=elapsed)._with_details(report, [])
 
-    def _fill_staging(
-        self, inputs: list[FoundInput], made_from: list[str]
-    ) -> tuple[JobResult, Tally]:
-        plan = with_side_files(self._plan, inputs, self._engine.paths)
+    def _fill_staging(self, inputs: FoundInputs, made_from: list[str]) -> tuple[JobResult, Tally]:
+        plan = self._plan
         if plan.is_temporary:
             self._scratch.make_outputs_folder()
-        check_marks(plan, inputs, self._store)
-        watch = InputWatch(plan, inputs, self._store)
-        if plan.settings.shuffle.needs_sample:
-            samples = child(self._shared_folder(), "samples")
-            self._run_engine(self._work(sampling_plan(plan), inputs, samples))
-            plan = with_cuts(plan, samples, self._store)
-        work = self._work(plan, inputs, self._output.staging)
+        check_byte_order_marks(plan, inputs, self._store)
+        watch = InputWatch(inputs, self._store)
+        work = self._work(plan, inputs, self._find_key_cuts(inputs), self._output.staging)
         try:
             tally = self._run_engine(work)
         except TaskError:
@@ -151,8 +142,7 @@ class Runner:
         with_c, without = tally.tasks_with_c, tally.tasks_without_c
         self._monitor.announce(f"{with_c} tasks ran the C core, and {without} the Python core")
         watch.check()
-        for text in judge(tally, plan, self._store):
-            self._monitor.announce(text, logging.WARNING)
+        check_tally(tally, plan, self._store)
         stats = {"input_records": tally.input_records, "output_records": tally.output_records}
         result = JobResult(plan.output_path, tally.counters, stats, 0.0, self._monitor.job_id)
         with os_errors("finish the output"):
@@ -161,21 +151,32 @@ class Runner:
                 resume.write_record(result, made_from[0], work.staging, self._store, work.folder)
         return result, tally
 
-    def _work(self, plan: JobPlan, inputs: list[FoundInput], staging: str) -> Work:
+    def _find_key_cuts(self, inputs: FoundInputs) -> KeyCuts:
+        """For `sort_keys`, run the mappers once beforehand, and cut the sample of their keys."""
+        plan, store = self._plan, self._store
+        if not plan.spec.sampling:
+            return ()
+        sampling = replace(plan, name=f"{plan.name} (sampling)", spec=plan.spec.sampling)
+        folder = child(self._shared_folder(), "samples")
+        self._run_engine(self._work(sampling, inputs, (), folder))
+        with closing(store.read(store.glob([child(escape(folder), "part-*")]))) as streams:
+            return find_cuts(plan.spec.shuffle.reducers, (stream.read() for stream in streams))
+
+    def _work(self, plan: JobPlan, inputs: FoundInputs, cuts: KeyCuts, staging: str) -> Work:
         folder = self._scratch.new_folder("run")
         self._cleanup.callback(self._scratch.discard, folder)
-        main = main_inputs(plan, inputs)
         return Work(
-            plan, main, staging, folder, self._monitor, self._shared_folder, self._libraries
+            plan, inputs, cuts, staging, folder, self._monitor, self._shared_folder, self._libraries
         )
 
     def _shared_folder(self) -> str:
         return self._cleanup.enter_context(self._scratch.shared_folder())
 
     def _libraries(self, files: Iterable[Piece]) -> Path | None:
-        settings = self._plan.settings
-        libraries = [library for form in settings.outlines for library in form.libraries]
-        paths = {settings.part_name(0), *(file.path for file in files)}
+        spec = self._plan.spec
+        libraries = [library for form in spec.bare_formats for library in form.libraries]
+        part = part_name(0, spec.bare_output_format, spec.options.compression)
+        paths = {part, *(file.path for file in files)}
         libraries += [codec.library for codec in map(codec_of, paths) if codec]
         modules = frozenset(
             each.module for each in set(libraries) if each.extra and each.is_installed
@@ -187,10 +188,9 @@ class Runner:
             raise JobCancelled
 
     def _run_engine(self, work: Work) -> Tally:
+        is_sampling = bool(work.plan.spec.shuffle.sample_for)
         try:
-            with self._monitor.watching(
-                work.plan.name, bool(work.plan.settings.shuffle.sample_for)
-            ):
+            with self._monitor.watching(work.plan.name, is_sampling):
                 return self._engine.run(work)
         except TaskFailed as failed:
             raise task_error(root_cause(failed.failure, work, self._store), self._store) from None

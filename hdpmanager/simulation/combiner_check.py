@@ -11,9 +11,12 @@ from typing import Any
 
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.values import brief
-from hdpmanager.simulation.phases import main_parts, new_context, read_back, reduced
+from hdpmanager.simulation.phases import parts_by_output, read_back, reduce_all, task_in
+from hdpmanager.warning import warn
 from hdpmanager.worker.context import Context
+from hdpmanager.worker.hosts.memory import MemoryRun
 from hdpmanager.worker.kinds.base import PythonKind
+from hdpmanager.worker.loops.destinations import ShuffleSink
 
 _Pairs = list[tuple[str, str]]
 _ADVICE = (
@@ -25,9 +28,9 @@ _ADVICE = (
 class CombinerCheck(Sink):
     """Passes the mapper's records on, and keeps them to try other ways of combining them."""
 
-    def __init__(self, kind: PythonKind, context: Context, sink: Sink) -> None:
+    def __init__(self, kind: PythonKind, run: MemoryRun, context: Context, sink: Sink) -> None:
         self._kind = kind
-        self._settings = context.settings
+        self._run = run
         self._format = context.inter
         self._sink = sink
         self._values: dict[str, list[str]] = {}
@@ -36,37 +39,46 @@ class CombinerCheck(Sink):
         self._sink.emit(key, value)
         self._values.setdefault(self._format.dumps_key(key), []).append(self._format.dumps(value))
 
-    def warnings(self, output: list[Any]) -> list[str]:
+    def warn_of_change(self, output: list[Any]) -> None:
+        if problem := self._problem(output):
+            warn(f"{problem}. {_ADVICE}")
+
+    def _problem(self, output: list[Any]) -> str | None:
         try:
             plain = self._output([self._pairs(slice(None))], combines=False)
             if not _is_close(plain, self._output([self._pairs(slice(None))], combines=False)):
-                return []  # the reducer is random or has a memory, so nothing can be told
+                return None  # the reducer is random or has a memory, so nothing can be told
             others = [
                 self._output([self._pairs(slice(cut)), self._pairs(slice(cut, None))])
                 for cut in (1, -1)
             ]
         except Exception as error:
-            return [f"the job depends on how often its combiner runs: {error!r}. {_ADVICE}"]
+            return f"the job depends on how often its combiner runs: {error!r}"
         for other in output, *others:
             if not _is_close(plain, other):
                 pairs = (pair for pair in zip(plain, other) if not _is_close(*pair))
                 without, combined = map(brief, next(pairs, (plain, other)))
-                return [f"the combiner changes the answer from {without} to {combined}. {_ADVICE}"]
-        return []
+                return f"the combiner changes the answer from {without} to {combined}"
+        return None
 
     def _pairs(self, part: slice) -> _Pairs:
         return [(key, value) for key, values in self._values.items() for value in values[part]]
 
     def _output(self, mappers: list[_Pairs], combines: bool = True) -> list[Any]:
-        settings = self._settings if combines else self._settings._replace(combiner=None)
-        blocks: list[bytes] = []
+        run = self._run.again()
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), _without_breakpoints():
             for pairs in mappers:
-                sink = self._kind.map_sink(new_context(settings, "map"), blocks.append)
-                for pair in pairs:
-                    sink.emit(*map(self._format.loads, pair))
-                sink.close()
-            return read_back(settings, main_parts(reduced(self._kind, settings, blocks)))
+                with task_in(run, "map") as (context, write):
+                    sink = (
+                        self._kind.map_sink(context, write)
+                        if combines
+                        else ShuffleSink(context, write, None)
+                    )
+                    for pair in pairs:
+                        sink.emit(*map(self._format.loads, pair))
+                    sink.close()
+            reduce_all(self._kind, run)
+            return read_back(run, parts_by_output(run)[""])
 
 
 @contextmanager

@@ -1,40 +1,40 @@
-"""What an engine does between and after the tasks, in memory."""
+"""What an engine does around the tasks, in memory."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any
 
 from hdpmanager.records.formats import make_format, read_records
-from hdpmanager.records.lines import read_chunks
+from hdpmanager.records.lines import Write, read_chunks
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.splits import Split
 from hdpmanager.records.values import brief_record
 from hdpmanager.worker.context import Context
+from hdpmanager.worker.hosts.memory import MemoryHost, MemoryRun
 from hdpmanager.worker.kinds.base import PythonKind
 from hdpmanager.worker.loops.reducing import groups
-from hdpmanager.worker.protocol.settings import Settings
+from hdpmanager.worker.outcome import Outcome
+from hdpmanager.worker.work import task_output
 
 Calls = Iterable[tuple[Any, Any]]
 
 
-class Task(NamedTuple):
-    context: Context
-    #: What it has written.
-    blocks: list[bytes]
-
-
-def new_context(settings: Settings, phase: str) -> Context:
-    """Each task has a conf of its own, as in a job."""
-    return Context(settings._replace(conf=deepcopy(settings.conf)), phase)
+@contextmanager
+def task_in(run: MemoryRun, phase: str, number: int = 0) -> Iterator[tuple[Context, Write]]:
+    """Give a task its context and its output, and commit it unless it raises."""
+    context = Context(MemoryHost(run, phase, number))
+    with task_output(context) as write:
+        yield context, write
+    context.raise_if_broken()
+    context.host.commit(Outcome(context.tally))
 
 
 @contextmanager
 def noting_place(context: Context) -> Iterator[None]:
-    """The user's exception stays as it is. From Python 3.11 on, its traceback shows a note."""
+    """Add the record or the key to the user's exception, as a note that Python 3.11 shows."""
     try:
         yield
     except Exception as error:
@@ -47,38 +47,27 @@ def noting_place(context: Context) -> Iterator[None]:
         raise
 
 
-def reduced(
-    kind: PythonKind,
-    settings: Settings,
-    blocks: list[bytes],
-    watching: Callable[[Calls], Calls] = iter,
-) -> list[Task]:
-    """Run each reducer that has lines."""
-    tasks = []
-    for lines in filter(None, settings.shuffle.divided(b"".join(blocks))):
-        tasks.append(task := Task(new_context(settings, "reduce"), []))
-        ordered = io.BytesIO(settings.shuffle.order().sorted(lines))
-        calls = groups(task.context, read_chunks(ordered.read))
-        with noting_place(task.context):
-            kind.reduce_groups(task.context, watching(calls), task.blocks.append)
-    return tasks
+def reduce_all(kind: PythonKind, run: MemoryRun, watching: Callable[[Calls], Calls] = iter) -> None:
+    """Run each reducer that the mappers have given lines."""
+    rules = run.spec.shuffle
+    for number, lines in enumerate(rules.divided(b"".join(run.shuffled))):
+        if lines:
+            ordered = io.BytesIO(rules.order().sorted(lines))
+            with task_in(run, "reduce", number) as (context, write), noting_place(context):
+                calls = groups(context, read_chunks(ordered.read))
+                kind.reduce_groups(context, watching(calls), write)
 
 
-def main_parts(tasks: Iterable[Task]) -> list[bytes]:
-    return [part for task in tasks if (part := b"".join(task.blocks))]
-
-
-def named_parts(tasks: Iterable[Task]) -> dict[str, list[bytes]]:
-    parts: dict[str, list[bytes]] = {}
-    for task in tasks:
-        for name, fill in task.context.named.parts() if task.context.named else ():
-            blocks: list[bytes] = []
-            fill(blocks.append)
-            parts.setdefault(name, []).append(b"".join(blocks))
+def parts_by_output(run: MemoryRun) -> dict[str, list[bytes]]:
+    """Return the content of each output's parts, in order. The main output has the empty name."""
+    parts: dict[str, list[bytes]] = {"": []}
+    for path, content in sorted(run.files.items()):
+        parts.setdefault(path.rpartition("/")[0], []).append(content)
     return parts
 
 
-def read_back(settings: Settings, parts: list[bytes], name: str = "") -> list[Any]:
-    form = make_format("json" if name == SKIPPED_FOLDER else settings.output).as_written()
+def read_back(run: MemoryRun, parts: list[bytes], name: str = "") -> list[Any]:
+    output = MemoryHost(run, "reduce").load(run.spec.output)
+    form = make_format("json" if name == SKIPPED_FOLDER else output).as_written()
     splits = (Split(io.BytesIO(part), "the output") for part in parts)
-    return [each for split in splits for each in read_records(form, split, settings.output_reading)]
+    return [each for split in splits for each in read_records(form, split, run.spec.output_reading)]

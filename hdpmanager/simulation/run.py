@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,31 +13,27 @@ from typing import Any, NamedTuple
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.interpreter import integers_of_any_size
 from hdpmanager.launch.shipped_files import unpack_shipped
-from hdpmanager.records.lines import split_lines
+from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.splits import Piece, Split
-from hdpmanager.running.failures import place
+from hdpmanager.running.failures import give_warnings
 from hdpmanager.simulation.combiner_check import CombinerCheck
 from hdpmanager.simulation.phases import (
-    Task,
-    main_parts,
-    named_parts,
-    new_context,
     noting_place,
+    parts_by_output,
     read_back,
-    reduced,
+    reduce_all,
+    task_in,
 )
 from hdpmanager.simulation.second_pass import SecondPassWatch
+from hdpmanager.worker.host import input_variables
+from hdpmanager.worker.hosts.memory import MemoryRun
 from hdpmanager.worker.kinds.base import PythonKind
-from hdpmanager.worker.protocol.outcome import Tally
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.shuffle.sampling import KeySample
-from hdpmanager.worker.start.process import input_variables
+from hdpmanager.worker.shuffle.sampling import find_cuts
+from hdpmanager.worker.spec import Spec
 
-#: Gives the settings to read with and the splits, anew for each pass over the input.
-Inputs = Callable[[Settings], tuple[Settings, Iterable[Split]]]
-
-logger = logging.getLogger("hdpmanager")
+#: Gives each split with the format that reads it, anew for each pass over the input.
+Inputs = Callable[[Spec], Iterable[tuple[Split, RecordFormat]]]
 
 
 @dataclass(frozen=True)
@@ -55,62 +50,49 @@ class Simulation:
     skipped: list[dict[str, Any]] = field(default_factory=list)
 
 
-class Outcome(NamedTuple):
+class SimulatedJob(NamedTuple):
     simulation: Simulation
     #: The bytes of the parts of each output. The main one has the empty name.
     parts: dict[str, list[bytes]]
 
 
 @integers_of_any_size()
-def run_here(kind: PythonKind, settings: Settings, inputs: Inputs) -> Outcome:
-    rules = settings.shuffle
-    if rules.needs_sample:
-        sample = KeySample(rules.reducers)
-        sampler, _ = _mapped(kind, inputs, settings.for_sampling())
-        for line in split_lines(b"".join(sampler.blocks)):
-            sample.add(line)
-        settings = settings._replace(shuffle=rules._replace(cuts=sample.cuts()))
-    mapper, check = _mapped(kind, inputs, settings)
-    reducers = []
-    if rules.reducers:
-        reducers = reduced(kind, settings, mapper.blocks, SecondPassWatch().watching)
-    tally = Tally()
-    for task in mapper, *reducers:
-        tally.add(task.context.tally)
-    last = reducers if rules.reducers else [mapper]
-    parts = {"": main_parts(last), **named_parts([*reducers, mapper])}
-    outputs = {name: read_back(settings, each, name) for name, each in parts.items()}
+def run_here(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> SimulatedJob:
+    reducers = run.spec.shuffle.reducers
+    if run.spec.sampling:
+        _map_all(kind, sampling := run.again(run.spec.sampling), inputs)
+        run.key_cuts = find_cuts(reducers, sampling.files.values())
+    check = _map_all(kind, run, inputs)
+    if reducers:
+        reduce_all(kind, run, SecondPassWatch().watching)
+    parts = parts_by_output(run)
+    outputs = {name: read_back(run, each, name) for name, each in parts.items()}
     output, skipped = outputs.pop(""), outputs.pop(SKIPPED_FOLDER, [])
-    for text in tally.warning_texts(lambda warning: place(warning, DiskStore())) + (
-        check.warnings(output) if check else []
-    ):
-        logger.warning("%s", text)
-    return Outcome(Simulation(output, tally.counters, outputs, skipped), parts)
+    give_warnings(run.tally, DiskStore())
+    if check:
+        check.warn_of_change(output)
+    return SimulatedJob(Simulation(output, run.tally.counters, outputs, skipped), parts)
 
 
-def _mapped(
-    kind: PythonKind, inputs: Inputs, settings: Settings
-) -> tuple[Task, CombinerCheck | None]:
-    settings, splits = inputs(settings)
-    task = Task(new_context(settings, "map"), [])
-    sink = kind.map_sink(task.context, task.blocks.append)
-    check = CombinerCheck(kind, task.context, sink) if settings.combiner else None
-    for split in splits:
-        variables = input_variables(Piece.whole(0, split.path, 0)) if split.path else {}
-        with _variables(variables), noting_place(task.context):
-            kind.map_split(task.context, split, check or sink)
-    sink.close()
-    task.context.raise_if_broken()
-    return task, check
+def _map_all(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> CombinerCheck | None:
+    with task_in(run, "map") as (context, write):
+        sink = kind.map_sink(context, write)
+        check = CombinerCheck(kind, run, context, sink) if run.spec.combiner else None
+        for split, form in inputs(run.spec):
+            variables = input_variables(Piece.whole(0, split.path, 0)) if split.path else {}
+            with _variables(variables), noting_place(context):
+                kind.map_split(context, split, check or sink, form)
+        sink.close()
+    return check
 
 
 @contextmanager
 def as_in_a_task(
-    settings: Settings, files: Mapping[str, Path], archives: Mapping[str, Path]
+    spec: Spec, files: Mapping[str, Path], archives: Mapping[str, Path]
 ) -> Iterator[None]:
     """The job's variables are set. If it ships files, a folder with those is the current one."""
     with ExitStack() as cleanup:
-        cleanup.enter_context(_variables(settings.variables))
+        cleanup.enter_context(_variables(spec.variables))
         if files or archives:
             folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
             unpack_shipped(files, archives, folder)

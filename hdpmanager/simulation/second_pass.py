@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from hdpmanager.simulation.phases import Calls
-
-logger = logging.getLogger("hdpmanager")
+from hdpmanager.warning import warn
 
 
 class SecondPassWatch:
@@ -22,17 +20,16 @@ class SecondPassWatch:
     def _warn(self, reader: str) -> None:
         if not self._has_warned:
             self._has_warned = True
-            logger.warning(
-                "%s reads values a second time, and gets none, as they are an iterator. Work out "
-                "all in one loop. If they fit in memory, start with values = list(values).",
-                reader,
+            warn(
+                f"{reader} reads values a second time, and gets none, as they are an iterator. "
+                "Work out all in one loop. If they fit in memory, start with values = list(values)."
             )
 
 
 class Values(Iterator[Any]):
-    def __init__(self, values: Iterator[Any], warn: Callable[[str], None]) -> None:
+    def __init__(self, values: Iterator[Any], on_second_pass: Callable[[str], None]) -> None:
         self._values = values
-        self._warn = warn
+        self._warn = on_second_pass
         self._has_ended = False
 
     def __iter__(self) -> Values:

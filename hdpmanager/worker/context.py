@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import operator
-import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -15,41 +13,36 @@ from hdpmanager.errors import RecordError
 from hdpmanager.options.checks import refuse_unknown
 from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.base import list_columns
-from hdpmanager.records.libraries import LIBRARIES_LINK
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.serializers import make_serializer
 from hdpmanager.records.serializers.base import FieldSerializer
 from hdpmanager.records.values import brief, brief_record
+from hdpmanager.worker.host import Host
 from hdpmanager.worker.load_meter import LoadMeter
-from hdpmanager.worker.protocol.outcome import (
+from hdpmanager.worker.outcome import (
     MAX_COUNTER_GROUP,
     MAX_COUNTER_NAME,
     Failure,
     Tally,
     too_many_counters,
 )
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.usercode import loading, tracebacks
-from hdpmanager.worker.usercode.arguments import WithheldArguments
-from hdpmanager.worker.usercode.code import Code
+from hdpmanager.worker.usercode import tracebacks
 
 if TYPE_CHECKING:
-    from hdpmanager.worker.files.named_outputs import NamedOutputs
-    from hdpmanager.worker.files.side_inputs import SideInputs
-    from hdpmanager.worker.usercode.surroundings import Surroundings
+    from hdpmanager.worker.named_outputs import NamedOutputs
 
 #: So much of a failing record goes back to the driver.
 _RECORD_CHARS = 2**24
 
 
 class Context:
-    def __init__(
-        self, settings: Settings, phase: str, status: Callable[[str], None] = lambda _: None
-    ) -> None:
-        self.settings = settings
-        self.phase = phase
-        self.status = status
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.spec = host.spec
+        self.load = host.load
+        #: It is "combine" while a map task runs its combiner.
+        self.phase = host.phase
         self.tally = Tally()
         self.load_meter = LoadMeter()
         self.position = Position()
@@ -57,60 +50,25 @@ class Context:
         self.key: str | None = None
         #: What a failed program last wrote on standard error. It stands for a traceback.
         self.program_log = ""
-        #: Whether several splits are mapped in this process.
-        self.shares_process = False
-        #: In a task's own process: the folder and the variables that each split begins with.
-        self.surroundings: Surroundings | None = None
-        #: The columns of its output, if it took them from its records.
-        self.shape: dict[str, str] | None = None
         #: While it is set, what `write_to` gets waits for the call of map to succeed.
         self.holds_writes = False
-        #: Why `write_to` cannot work here.
-        self.lacks_named_outputs = ""
         self.named: NamedOutputs | None = None
-        self._side_inputs: SideInputs | None = None
         #: The user's threads may count and write at the same time.
         self._lock = RLock()
         self._steps = 0
-        self._loaded: dict[Code, Any] = {}
         self._fatal: BaseException | None = None
 
-    def load(self, reference: Any) -> Any:
-        """Return what a `Code` stands for, and anything else as it is."""
-        if not isinstance(reference, Code):
-            return reference
-        if reference not in self._loaded:
-            self._loaded[reference] = loading.load(reference, self.settings.imports)
-        return self._loaded[reference]
+    def start_afresh(self) -> None:
+        vars(self).pop("inter", None)  # it may be an instance of a class of the user's
+        self.host.start_afresh()
 
-    def prepare_imports(self) -> None:
-        imports = self.settings.imports
-        sys.argv = list(imports.argv)
-        if imports.withholds_arguments:
-            sys.argv = WithheldArguments(imports.argv[0], self.critical)  # type: ignore[assignment]
-        if LIBRARIES_LINK in self.settings.links:
-            sys.path.append(os.path.join(self.settings.task_folder or "", LIBRARIES_LINK))
-        loading.prepare(imports)
-        self.import_afresh()
-
-    def import_afresh(self) -> None:
-        self._loaded.clear()
-        vars(self).pop("inter", None)
-        loading.import_script(self.settings.imports)
-        for _, task in self.settings.tasks:
-            if isinstance(task, Code) and task.pickled:  # it may bring the classes of records
-                self.load(task)
-
-    def has_changed_surroundings(self) -> bool:
-        return bool(self.surroundings and self.surroundings.have_changed())
-
-    def restore_surroundings(self) -> None:
-        if self.surroundings and self.surroundings.have_changed():
-            self.surroundings.restore()
+    def status(self, text: str) -> None:
+        self.note_progress()
+        self.host.status(text)
 
     @cached_property
     def inter(self) -> FieldSerializer:
-        return make_serializer(self.load(self.settings.inter), in_shuffle=True)
+        return make_serializer(self.load(self.spec.inter), in_shuffle=True)
 
     def count(self, group: str, name: str, amount: int) -> None:
         with self._lock:
@@ -123,18 +81,22 @@ class Context:
             self.tally.count(group, name, operator.index(amount))
 
     def count_freely(self, group: str, name: str, amount: int) -> None:
-        """Add to a counter, without Hadoop's limits on the names."""
+        """Add to a counter whose names may be of any length. The host cuts them if it must."""
+        group, name = self.host.fit_counter(group, name)
         with self._lock:
+            if name not in self.tally.counters.get(group, ()):
+                self._refuse_another_counter(name)
             self.tally.count(group, name, amount)
 
     def warn(self, text: str) -> None:
-        """Tell the user of something at the current record. The task goes on."""
-        position, line = self.position, self.position.current()[0]
-        self.warn_of(Failure(text, "map", position.path, position.split_start, line, position.unit))
-
-    def warn_of(self, warning: Failure) -> None:
         with self._lock:
-            self.tally.add_warning(warning)
+            self.tally.add_warning(Failure(text))
+
+    def warn_of_record(self, text: str) -> None:
+        """Warn, and name the place of the record that is being read."""
+        at, line = self.position, self.position.current()[0]
+        with self._lock:
+            self.tally.add_warning(Failure(text, "map", at.path, at.split_start, line, at.unit))
 
     def _check_counter(self, group: Any, name: Any, amount: Any) -> None:
         with self.critical():
@@ -153,16 +115,20 @@ class Context:
                     )
             if not hasattr(amount, "__index__"):
                 raise RecordError(f"counter {name!r} takes whole numbers, not {brief(amount)}")
-            if self.tally.counter_count >= self.settings.max_counters:
-                rule = too_many_counters(self.settings.max_counters)
+        self._refuse_another_counter(name)
+
+    def _refuse_another_counter(self, name: str) -> None:
+        if self.tally.counter_count >= self.spec.max_counters:
+            with self.critical():
+                rule = too_many_counters(self.spec.max_counters)
                 raise RecordError(f"{name!r} is one too many: {rule}")
 
     def named_outputs(self) -> NamedOutputs:
         if not self.named:
-            from hdpmanager.worker.files.named_outputs import NamedOutputs
+            from hdpmanager.worker.named_outputs import NamedOutputs
 
-            form = make_format(self.load(self.settings.output))
-            self.named = NamedOutputs(form, self.settings.writing, self.settings.task_folder)
+            form = make_format(self.load(self.spec.output))
+            self.named = NamedOutputs(form, self.spec.writing, self.host.scratch)
         return self.named
 
     def write_to(self, name: str, record: Any, callers_phase: str) -> None:
@@ -170,7 +136,7 @@ class Context:
             name = self.named_outputs().checked(name)
             with self.critical():
                 self._refuse_write_to(callers_phase)
-                if not self.settings.shuffle.sample_for:
+                if not self.spec.shuffle.sample_for:
                     self.named_outputs().hold(name, record)
                     if not self.holds_writes:
                         self.commit_writes()
@@ -178,8 +144,8 @@ class Context:
     def _refuse_write_to(self, callers_phase: str) -> None:
         if callers_phase == "combine":
             raise RecordError("a combiner runs any number of times, so it cannot call write_to")
-        if self.lacks_named_outputs:
-            raise RecordError(f"write_to {self.lacks_named_outputs}")
+        if self.host.lacks_named_outputs:
+            raise RecordError(f"write_to {self.host.lacks_named_outputs}")
 
     def commit_writes(self) -> None:
         if self.named:
@@ -189,22 +155,14 @@ class Context:
 
     def side_input(self, name: str) -> Iterator[Any]:
         with self.critical():
-            refuse_unknown([name], self.settings.side_inputs, "side input")
+            refuse_unknown([name], self.host.shared.side_files, "side input")
         return self._side_records(name)
 
     def _side_records(self, name: str) -> Iterator[Any]:
-        from hdpmanager.worker.files.side_inputs import SideInputs
-
         with self.critical():
-            with self._lock:
-                self._side_inputs = self._side_inputs or SideInputs(
-                    self.settings, self.note_progress
-                )
-                self._side_inputs.fetch(name)
-            form = make_format(self.load(self.settings.side_inputs[name].serializer))
-            yield from self._side_inputs.records(
-                name, form, lambda text: self.warn_of(Failure(text))
-            )
+            for record in self.host.side_records(name, self.warn):
+                self._steps += 1
+                yield record
 
     @contextmanager
     def critical(self) -> Iterator[None]:
@@ -277,7 +235,7 @@ class Context:
         )
 
     def _advice(self, error: BaseException) -> tracebacks.Advice:
-        most = self.settings.options.max_errors
+        most = self.spec.options.max_errors
         if self.tally.skipped_records > most > 0:
             return f"That is more bad records than max_errors={most} allows.", None
         columns = self.position.columns
@@ -294,13 +252,13 @@ class Context:
                 "sum(1 for _ in values). If they fit in memory, start with values = list(values).",
                 None,
             )
-        return tracebacks.advice_for(error, self.settings.imports)
+        return tracebacks.advice_for(error, self.spec.imports)
 
     def key_repr(self, text: str) -> str:
         return repr(self._decoded_key(text))
 
     def _decoded_key(self, text: str) -> Any:
-        if self.settings.kind == "commands":
+        if self.spec.kind == "commands":
             return text
         try:
             return self.inter.loads(text)

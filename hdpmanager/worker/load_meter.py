@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappush, heappushpop
 
 from hdpmanager.records.lines import MB, split_lines
-from hdpmanager.worker.protocol.outcome import LARGEST_KEYS, Load, Tally
+from hdpmanager.worker.outcome import LARGEST_KEYS, ReducerLoad, Tally
 
 
 class LoadMeter:
@@ -64,10 +63,9 @@ class LoadMeter:
             push = heappushpop if self._least else heappush
             push(self._largest, (count, -self._serial, key))
 
-    def report(self, tally: Tally, key_repr: Callable[[str], str]) -> None:
+    def report(self, tally: Tally, number: int, key_repr: Callable[[str], str]) -> None:
         self._offer(*self._open)
         tally.reduce_input, tally.shuffled_bytes = self._values, self._bytes
         ranked = sorted(self._largest, reverse=True)
         largest = [(key_repr(key)[:5000], count) for count, _, key in ranked]
-        number = int(os.environ.get("mapreduce_task_partition", "0"))
-        tally.loads.append(Load(number, self._values, largest))
+        tally.loads.append(ReducerLoad(number, self._values, largest))

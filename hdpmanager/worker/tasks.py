@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from typing import IO, TYPE_CHECKING, Any
 
 from hdpmanager.errors import InvalidJobError
@@ -70,9 +71,7 @@ class Task:
 
     def parse_input(self) -> None:
         """Run this task alone, over JSON lines, from `input_stream` to `output_stream`."""
-        from hdpmanager.worker.kinds.one_task import run_instance
-
-        run_instance(self, *self._task_streams)
+        import_module("hdpmanager.compat.one_task").run_instance(self, *self._task_streams)
 
 
 class Mapper(Task):

@@ -15,9 +15,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hdpmanager import Mapper, Reducer, Serializer, core
+from hdpmanager.compat.mrjob.api.protocol import JSONProtocol
+from hdpmanager.compat.mrjob.bulk import encoding_for
 from hdpmanager.core.encoding import ANY_JSON, Encoding
-from hdpmanager.mrjob.api.protocol import JSONProtocol
-from hdpmanager.mrjob.bulk import encoding_for
 from hdpmanager.records.serializers import make_serializer
 from hdpmanager.testing import simulate
 from tests.core.fuzz import fuzz
@@ -90,7 +90,7 @@ def collected(kind, name, given_records, capacity):
 
 
 @pytest.mark.parametrize("name", ["json", "typed", "pickle", "raw"])
-@pytest.mark.parametrize("kind", ["Lines", "Groups"])
+@pytest.mark.parametrize("kind", ["LineCollector", "Groups"])
 @given(st.lists(records, max_size=12), st.integers(0, 2000))
 @example([(-0.0, -0.0), ({"b": 1, "a": 2}, 0), Pair(1, 2), (1, 2, 3)], 0)
 @example([(number % 700, number) for number in range(3000)], 100_000)
@@ -113,7 +113,7 @@ def test_nesting_that_is_too_deep_is_the_same_error():
 @given(st.lists(st.tuples(values, values), max_size=5))
 def test_spaced_json_is_what_the_library_writes(pairs):
     def written():
-        lines = core.Lines(encoding_for(JSONProtocol().write), 10**9, print)
+        lines = core.LineCollector(encoding_for(JSONProtocol().write), 10**9, print)
         lines.consume(pairs)
         return lines.take()
 
@@ -157,12 +157,12 @@ class Meddling(Serializer):
         return len(text)
 
 
-@pytest.mark.parametrize("kind", ["Lines", "Groups"])
+@pytest.mark.parametrize("kind", ["LineCollector", "Groups"])
 def test_values_that_change_or_raise_while_they_are_encoded(kind):
     def run():
         encoding = make_serializer(Meddling).shuffle_encoding()
         collector = getattr(core, kind)(encoding, 10**9, list)
-        take = collector.take if kind == "Lines" else lambda: collector.take(1)
+        take = collector.take if kind == "LineCollector" else lambda: collector.take(1)
         actions = [lambda: collector.consume((n, n) for n in range(100)), take, lambda: 1 / 0]
         actions[2:2] = [getattr(collector, "clear", take), lambda: waiting.clear()]
         found = []
@@ -225,7 +225,7 @@ def test_nothing_leaks():
 
     def work():
         simulate(pairs, mapper=Mapper, reducer=Reducer)
-        for kind in "Lines", "Groups":
+        for kind in "LineCollector", "Groups":
             collected(kind, "json", [*pairs, (1, b"x"), (b"x", 1), 7], 1000)
         for text in broken * 100:
             core.loads(len, text)
@@ -248,7 +248,7 @@ def test_nothing_leaks():
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("kind", ["Lines", "Groups"])
+@pytest.mark.parametrize("kind", ["LineCollector", "Groups"])
 def test_a_signal_stops_a_loop_that_runs_no_python(kind):
     # These callbacks are C too, so only the core itself can notice the signal.
     collector = getattr(core, kind)(Encoding(id, id, id, ANY_JSON, ANY_JSON), sys.maxsize, list)

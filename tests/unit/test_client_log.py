@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdpmanager.engines.hadoop.client_log import ClientLog
-from hdpmanager.worker.protocol import stderr_lines
+from hdpmanager.worker.hosts.streaming import stderr_lines
 
 PREFIX = "2026-01-01 10:00:00,000 INFO mapreduce.Job: "
 START = [

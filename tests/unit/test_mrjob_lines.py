@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdpmanager.mrjob.api.protocol import JSONProtocol, TextValueProtocol
-from hdpmanager.mrjob.bulk import read_lines, read_sorted
-from hdpmanager.mrjob.grouping import LinesByKey
-from hdpmanager.mrjob.job import MRJob
+from hdpmanager.compat.mrjob.api.protocol import JSONProtocol, TextValueProtocol
+from hdpmanager.compat.mrjob.bulk import read_lines, read_sorted
+from hdpmanager.compat.mrjob.grouping import LinesByKey
+from hdpmanager.compat.mrjob.job import MRJob
 from hdpmanager.records.lines import join_lines
 
 lines = st.lists(st.text("ab\t\x01", max_size=4).map(str.encode), max_size=6)

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdpmanager.records.lines import join_lines, split_lines
+from hdpmanager.worker.hosts.local.spills import Spiller, merged_blocks
 from hdpmanager.worker.shuffle.line_order import LineOrder
 from hdpmanager.worker.shuffle.merging import FAN_IN, merge_in_passes, merge_lines
 from hdpmanager.worker.shuffle.rules import ShuffleRules
-from hdpmanager.worker.shuffle.spills import Spiller, merged_blocks
 from tests.core.twins import TWINS, running_on
 
 

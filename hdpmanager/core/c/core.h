@@ -40,7 +40,7 @@ bool write_json(Buffer *out, PyObject *value, JsonLevel level, bool is_key);
 PyObject *plain_dumps(PyObject *module, PyObject *value);
 PyObject *loads(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
-/* collector.c: what Lines and Groups share. They differ in where an encoded record goes. */
+/* collector.c: what LineCollector and Groups share. They differ in where an encoded record goes. */
 
 typedef struct Collector Collector;
 typedef bool (*AddLine)(Collector *self, const char *line, Py_ssize_t size);

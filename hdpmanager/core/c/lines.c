@@ -4,11 +4,11 @@
 typedef struct {
     Collector base;
     Buffer block;
-} Lines;
+} LineCollector;
 
 static bool add_line(Collector *base, const char *line, Py_ssize_t size)
 {
-    Buffer *block = &((Lines *)base)->block;
+    Buffer *block = &((LineCollector *)base)->block;
     bool is_added = buffer_add(block, line, size) && buffer_add(block, "\n", 1);
     if (is_added)
         base->size = block->size;
@@ -18,7 +18,7 @@ static bool add_line(Collector *base, const char *line, Py_ssize_t size)
 
 static PyObject *take(PyObject *object, PyObject *Py_UNUSED(nothing))
 {
-    Lines *self = (Lines *)object;
+    LineCollector *self = (LineCollector *)object;
     PyObject *block = PyBytes_FromStringAndSize(self->block.data, self->block.size);
     if (block) {
         buffer_free(&self->block);
@@ -29,7 +29,7 @@ static PyObject *take(PyObject *object, PyObject *Py_UNUSED(nothing))
 
 static PyObject *lines_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(named))
 {
-    Lines *self = (Lines *)collector_new(type, arguments, add_line);
+    LineCollector *self = (LineCollector *)collector_new(type, arguments, add_line);
     if (self)
         buffer_init(&self->block);
     return (PyObject *)self;
@@ -37,7 +37,7 @@ static PyObject *lines_new(PyTypeObject *type, PyObject *arguments, PyObject *Py
 
 static void lines_dealloc(PyObject *object)
 {
-    buffer_free(&((Lines *)object)->block);
+    buffer_free(&((LineCollector *)object)->block);
     collector_dealloc(object);
 }
 
@@ -47,8 +47,8 @@ static PyMethodDef methods[] = {
 };
 
 PyType_Spec lines_spec = {
-    .name = "hdpmanager.core._c.Lines",
-    .basicsize = sizeof(Lines),
+    .name = "hdpmanager.core._c.LineCollector",
+    .basicsize = sizeof(LineCollector),
     .flags = Py_TPFLAGS_DEFAULT,
     .slots = (PyType_Slot[]){
         {Py_tp_new, lines_new},

@@ -36,7 +36,7 @@ class Collector:
         self.size = 0
 
 
-class Lines(Collector):
+class LineCollector(Collector):
     """Lines in the order in which they come."""
 
     def __init__(self, encoding: Encoding, capacity: int, on_full: Callable[[], None], /) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections import deque
 
 from hdpmanager.engines.base import Monitor
-from hdpmanager.worker.protocol import stderr_lines
-from hdpmanager.worker.protocol.outcome import STATS, Failure, Tally
+from hdpmanager.warning import warn
+from hdpmanager.worker.hosts.streaming import stderr_lines
+from hdpmanager.worker.outcome import STATS, Failure, Tally
 
 _JOB_ID = re.compile(r"(?:Submitting tokens for job|Running job): (job_\w+)$")
 _URL = re.compile(r"The url to track the job: (\S+)$")
@@ -16,8 +16,6 @@ _PROGRESS = re.compile(r" map (\d+)% reduce (\d+)%$")
 _ENDED = re.compile(r"Job job_\w+ (?:completed successfully|failed with state (\w+) due to: (.*))")
 _COUNTERS = re.compile(r"Counters: \d+$")
 _RETRYING = re.compile(r"Retrying connect to server: (\S+)\. Already tried 4 ")
-
-logger = logging.getLogger("hdpmanager")
 
 
 class ClientLog:
@@ -49,12 +47,10 @@ class ClientLog:
         return "\n".join(self._recent)
 
     def read(self, line: str) -> None:
-        if line.startswith(stderr_lines.FAILED):
-            self.failure = self.failure or next(
-                iter(stderr_lines.find_failures(stderr_lines.FAILED, line)), None
-            )
-        elif line.startswith(stderr_lines.LOAD):
-            self.tally.loads += stderr_lines.find_loads(line)
+        if line.startswith(stderr_lines.OUTCOME):
+            for outcome in stderr_lines.find_outcomes(line):
+                self.failure = self.failure or outcome.failure
+                self.tally.add(outcome.tally)
         else:
             self._monitor.log(line)
             self._recent.append(line[:2000])
@@ -86,7 +82,7 @@ class ClientLog:
                 self._monitor.began(self._phases[-1])
         elif (match := _RETRYING.search(line)) and match[1] not in self._unreachable:
             self._unreachable.add(match[1])
-            logger.warning("Hadoop cannot reach %s, and may keep trying for many minutes", match[1])
+            warn(f"Hadoop cannot reach {match[1]}, and may keep trying for many minutes")
         elif match := _ENDED.search(line):
             self._monitor.began("publish")
             self.state, self.reason = match[1] or "SUCCEEDED", match[2] or ""

@@ -10,7 +10,7 @@ from hdpmanager.errors import RecordError
 from hdpmanager.fs.store import File, Store
 from hdpmanager.records.codecs import codec_of, decompressed
 from hdpmanager.records.streams import chunks_of
-from hdpmanager.worker.protocol.outcome import Failure
+from hdpmanager.worker.outcome import Failure
 
 # A whole file ends with these 48 bits, a 32-bit checksum, and up to 7 bits of padding.
 _END_MARK = 0x177245385090

@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 from hdpmanager.engines.base import TaskFailed
 from hdpmanager.engines.hadoop.client_log import ClientLog
-from hdpmanager.engines.hadoop.notes import Reports
+from hdpmanager.engines.hadoop.outcome_files import OutcomeFiles
 from hdpmanager.engines.hadoop.task_logs import TaskLogs
 from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, HdpError, JobCancelled
 from hdpmanager.fs.kerberos import KINIT, lacks_ticket
-from hdpmanager.worker.protocol import stderr_lines
-from hdpmanager.worker.protocol.outcome import Failure, too_many_counters
+from hdpmanager.worker.hosts.streaming import stderr_lines
+from hdpmanager.worker.outcome import Failure, too_many_counters
 
 _DAMAGE = (
     r"[Uu]nexpected end of (?:input )?stream|incorrect (?:header|data) check|not a gzip file"
@@ -62,7 +62,7 @@ _CAUSES = [
 
 def diagnose(
     log: ClientLog,
-    reports: Reports,
+    files: OutcomeFiles,
     task_logs: TaskLogs,
     status: int,
     find_damaged: Callable[[str], Failure | None],
@@ -83,7 +83,7 @@ def diagnose(
     # With no history server, the client may never learn which task it was.
     if log.on_yarn and (failed_task or not log.state):
         try:
-            text = _last_report(reports, failed_task[1] if failed_task else None, hadoop_said)
+            text = _last_report(files, failed_task[1] if failed_task else None, hadoop_said)
             report = _reported(text) or _known_cause(text, phase)
             # If Hadoop cannot read on, the task sees only that its input is cut short.
             if report and not re.search(_DAMAGE, hadoop_said):
@@ -103,7 +103,7 @@ def diagnose(
     failure = failure or _known_cause(from_start_script + diagnostics, phase)
     failure = failure or _known_cause(hadoop_said, phase)
     if not failure and failed_task and log.on_yarn and not stderr:
-        failure = _reported(task_logs.aggregated(stderr_lines.FAILED))
+        failure = _reported(task_logs.aggregated(_reported))
     if failure:
         return TaskFailed(failure)
     where = f" The tasks' logs are at {log.tracking_url}" if log.tracking_url else ""
@@ -118,15 +118,16 @@ def diagnose(
     return _job_error(log, hadoop_said, status, where)
 
 
-def _last_report(reports: Reports, task_id: str | None, hadoop_said: str) -> str:
+def _last_report(files: OutcomeFiles, task_id: str | None, hadoop_said: str) -> str:
     """Not that of an early attempt, if later ones have died of something else."""
     name = (task_id or "").removeprefix("task")
     failed = re.findall(rf"attempt{name}_(\d+), Status : FAILED", hadoop_said)
-    return reports.last(task_id, max(map(int, failed), default=0))
+    return files.last_failure(task_id, max(map(int, failed), default=0))
 
 
 def _reported(stderr: str | None) -> Failure | None:
-    return next(reversed(stderr_lines.find_failures(stderr_lines.FAILED, stderr or "")), None)
+    failures = [each.failure for each in stderr_lines.find_outcomes(stderr or "") if each.failure]
+    return failures[-1] if failures else None
 
 
 def _known_cause(text: str, phase: str) -> Failure | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 import selectors
@@ -13,6 +12,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 
+from hdpmanager import globs
 from hdpmanager.egg.archive import archive
 from hdpmanager.engines.base import Engine, Site, Work
 from hdpmanager.engines.hadoop.client_log import ClientLog
@@ -24,7 +24,7 @@ from hdpmanager.engines.hadoop.installation import (
     client_environment,
     logging_environment,
 )
-from hdpmanager.engines.hadoop.notes import Reports, take_notes
+from hdpmanager.engines.hadoop.outcome_files import OutcomeFiles
 from hdpmanager.engines.hadoop.routes import Routes, find_routes, put_manifests
 from hdpmanager.engines.hadoop.task_logs import TaskLogs
 from hdpmanager.engines.streaming import command as streaming
@@ -33,10 +33,12 @@ from hdpmanager.launch.processes import LineReader, ProcessGroups
 from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.libraries import LIBRARIES_LINK
-from hdpmanager.worker.protocol import stderr_lines
-from hdpmanager.worker.protocol.outcome import SKIPPED_EXAMPLES, Tally
+from hdpmanager.warning import warn
+from hdpmanager.worker.hosts.streaming import stderr_lines
+from hdpmanager.worker.hosts.streaming.host import StreamingRun
+from hdpmanager.worker.outcome import Tally
 
-logger = logging.getLogger("hdpmanager")
+_MOST_EXAMPLE_FILES = 200
 
 
 class HadoopEngine(Engine):
@@ -71,25 +73,25 @@ class HadoopEngine(Engine):
         _ = self.site
 
     def run(self, work: Work) -> Tally:
-        log = ClientLog(work.monitor, bool(work.plan.settings.shuffle.reducers))
-        reports, start = Reports(self.store, work.staging), time.monotonic()
+        log = ClientLog(work.monitor, bool(work.plan.spec.shuffle.reducers))
+        files, start = OutcomeFiles(self.store, work.staging), time.monotonic()
         try:
-            self._run_job(work, log, reports)
+            self._run_job(work, log, files)
         finally:
             if log.on_yarn and (log.state != "SUCCEEDED" or log.has_lost_attempts):
-                reports.remove()
-        is_long = time.monotonic() - start > stderr_lines.NOTE_AFTER_SECONDS
-        if log.tally.skipped_records or log.tally.warning_count or is_long:
-            notes = take_notes(self.store, work.staging)
-            examples = stderr_lines.find_failures(stderr_lines.SKIPPED, notes)
-            log.tally.skipped_examples = examples[:SKIPPED_EXAMPLES]
-            log.tally.keep_warnings(stderr_lines.find_failures(stderr_lines.WARNING, notes))
-            log.tally.loads += stderr_lines.find_loads(notes)
+                files.remove_failures()
+        tally = log.tally
         if log.on_yarn:
-            log.tally.fetch_loads = self._task_logs(work, log).loads
-        return log.tally
+            is_long = time.monotonic() - start > stderr_lines.LONG_TASK_SECONDS
+            is_table = not work.plan.spec.bare_output_format.is_lines
+            if is_table or is_long or tally.skipped_records or tally.warning_count:
+                # Every part's columns must be compared, but a few examples of all else will do.
+                for outcome in files.take_successes(None if is_table else _MOST_EXAMPLE_FILES):
+                    tally.add(outcome.tally)
+            tally.fetch_loads = self._task_logs(work, log).loads
+        return tally
 
-    def _run_job(self, work: Work, log: ClientLog, reports: Reports) -> None:
+    def _run_job(self, work: Work, log: ClientLog, files: OutcomeFiles) -> None:
         routes = find_routes(work)
         bzip2_files = [file for file in routes.piped if file.path.endswith(".bz2")]
         refuse_truncated(bzip2_files, self.store)
@@ -102,7 +104,7 @@ class HadoopEngine(Engine):
             raise JobCancelled
         if status or log.state != "SUCCEEDED" or not log.has_stats:
             damaged = partial(find_damaged, routes.piped, self.store)
-            raise diagnose(log, reports, self._task_logs(work, log), status, damaged)
+            raise diagnose(log, files, self._task_logs(work, log), status, damaged)
 
     def _task_logs(self, work: Work, log: ClientLog) -> TaskLogs:
         yarn = self._hadoop.program("yarn")
@@ -114,13 +116,15 @@ class HadoopEngine(Engine):
         with os_errors("prepare the job's files"):
             cwd.mkdir()
             egg = archive(work.plan.egg)
-            plan, inputs = self._for_tasks(work, routes), routes.patterns
-            streaming.write_shipped(plan, shipped, os.symlink)
+            plan, inputs = self._with_libraries(work, routes), routes.patterns
+            run = self._streaming_run(work)
+            streaming.write_shipped(plan, run, shipped, os.symlink)
             if routes.listed:
-                inputs = [*inputs, put_manifests(work, routes.listed, self.store, self.paths)]
+                inputs = [*inputs, put_manifests(work, routes.listed, self.store)]
+        for_start_script = {"hdpmanager.reports": globs.escape(run.failures_folder or "")}
         arguments = streaming.arguments(
             plan,
-            self.site,
+            replace(self.site, properties={**self._properties, **for_start_script}),
             inputs,
             work.staging,
             egg.as_uri(),
@@ -143,15 +147,24 @@ class HadoopEngine(Engine):
                 log.show_progress()
             return client.wait()
 
-    def _for_tasks(self, work: Work, routes: Routes) -> JobPlan:
-        """The plan, with what tasks need to open files themselves."""
-        archives = dict(work.plan.archives)
-        if libraries := work.libraries(chain(*routes.listed, work.side_pieces)):
-            archives[LIBRARIES_LINK] = archive(libraries)
-        hadoop_fs = (self.site.hadoop, "fs", *streaming.as_options(self._properties))
-        reports = self.paths.qualified(Reports(self.store, work.staging).folder)
-        settings = work.plan.settings._replace(hadoop_fs=hadoop_fs, reports=reports)
-        return replace(work.plan, archives=archives, settings=settings)
+    def _with_libraries(self, work: Work, routes: Routes) -> JobPlan:
+        """Return the plan with one more archive, if its formats or codecs need libraries."""
+        if not (libraries := work.libraries(chain(*routes.listed, work.side_pieces))):
+            return work.plan
+        return replace(
+            work.plan, archives={**work.plan.archives, LIBRARIES_LINK: archive(libraries)}
+        )
+
+    def _streaming_run(self, work: Work) -> StreamingRun:
+        spec, failures = work.plan.spec, OutcomeFiles(self.store, work.staging).failures_folder
+        return StreamingRun(
+            spec,
+            work.inputs.patterns[: len(spec.inputs)],
+            shared=work.shared_inputs,
+            origin=self.paths.origin,
+            hadoop_fs=(self.site.hadoop, "fs", *streaming.as_options(self._properties)),
+            failures_folder=self.paths.qualified(failures),
+        )
 
     def _kill(self, plan: JobPlan, job_id: str) -> None:
         program = self._hadoop.program("mapred") or self.site.hadoop
@@ -170,7 +183,7 @@ class HadoopEngine(Engine):
             )
             if not done.returncode or b"has already" in done.stdout:  # ended, in some way
                 return
-        logger.warning("%s may still be running. Stop it: mapred job -kill %s", job_id, job_id)
+        warn(f"{job_id} may still be running. Stop it: mapred job -kill {job_id}")
 
 
 _CLUSTER = ("yarn.resourcemanager.", "mapreduce.framework.name", "mapreduce.jobhistory.")

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from hdpmanager import globs
 from hdpmanager.engines.base import Work
-from hdpmanager.engines.streaming.command import is_piped
-from hdpmanager.fs.paths import Paths, child
+from hdpmanager.fs.paths import child
 from hdpmanager.fs.store import File, Store
 from hdpmanager.records.codecs import codec_of
 from hdpmanager.records.lines import MB
 from hdpmanager.records.splits import Piece
-from hdpmanager.worker.protocol.manifest import MANIFEST_SUFFIX, Entry, write_manifest
-from hdpmanager.worker.protocol.settings import Settings
+from hdpmanager.worker.hosts.streaming.pipes import MANIFEST_SUFFIX, is_piped, write_manifest
+from hdpmanager.worker.spec import Spec
 
 _TASK_BYTES = 128 * MB
 #: So that a task gets no more files than a command line holds.
@@ -31,21 +30,21 @@ class Routes(NamedTuple):
 
 
 def find_routes(work: Work) -> Routes:
-    settings = work.plan.settings
+    spec = work.plan.spec
     routes, own = Routes([], [], []), []
-    for found in work.inputs:
+    for found in work.inputs.main:
         piped = []
         for file in found.files:
-            if is_piped(settings, settings.inputs[found.index], file.path):
+            if is_piped(spec, spec.inputs[found.index], file.path):
                 piped.append(file)
             else:
-                own += _pieces(settings, Piece.whole(found.index, file.path, file.size))
+                own += _pieces(spec, Piece.whole(found.index, file.path, file.size))
         is_all = len(piped) == len(found.files)
         routes.patterns.extend(
             found.patterns if is_all else (globs.escape(file.path) for file in piped)
         )
         routes.piped.extend(piped)
-    room, capacity = 0, _task_bytes(settings)
+    room, capacity = 0, _task_bytes(spec)
     for piece in own:
         if (cost := piece.end - piece.start + _FILE_COST) > room:
             routes.listed.append([])
@@ -57,31 +56,30 @@ def find_routes(work: Work) -> Routes:
     return routes
 
 
-def _pieces(settings: Settings, file: Piece) -> list[Piece]:
+def _pieces(spec: Spec, file: Piece) -> list[Piece]:
     count = 1
     if (
-        settings.inputs[file.input_index].outline.has_row_groups
-        and settings.options.split
+        spec.inputs[file.input_index].bare_format.has_row_groups
+        and spec.options.split
         and not codec_of(file.path)
     ):
-        count = min(max(-(-file.end // _task_bytes(settings)), 1), _MOST_PIECES)
+        count = min(max(-(-file.end // _task_bytes(spec)), 1), _MOST_PIECES)
     cuts = [file.end * number // count for number in range(count + 1)]
     return [file._replace(start=start, end=end) for start, end in zip(cuts, cuts[1:])]
 
 
-def _task_bytes(settings: Settings) -> int:
+def _task_bytes(spec: Spec) -> int:
     names = ("mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size")
-    sizes = (settings.options.properties.get(name, "") for name in names)
+    sizes = (spec.options.properties.get(name, "") for name in names)
     return min([_TASK_BYTES, *(max(int(size), 1) for size in sizes if size.isdecimal())])
 
 
-def put_manifests(work: Work, listed: list[list[Piece]], store: Store, paths: Paths) -> str:
+def put_manifests(work: Work, listed: list[list[Piece]], store: Store) -> str:
     """Return the glob for them."""
     local = work.folder / "manifests"
     local.mkdir()
     for number, pieces in enumerate(listed):
-        entries = (Entry(piece, paths.qualified(piece.path)) for piece in pieces)
-        (local / f"{number:06d}{MANIFEST_SUFFIX}").write_bytes(write_manifest(entries))
+        (local / f"{number:06d}{MANIFEST_SUFFIX}").write_bytes(write_manifest(pieces))
     folder = child(work.shared_folder(), "manifests")
     store.put(local, folder)
     return globs.escape(folder)

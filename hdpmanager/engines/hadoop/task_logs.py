@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from hdpmanager.engines.hadoop.installation import client_environment
-from hdpmanager.worker.protocol.outcome import Load
-from hdpmanager.worker.protocol.stderr_lines import find_loads
+from hdpmanager.worker.hosts.streaming.stderr_lines import find_outcomes
+from hdpmanager.worker.outcome import ReducerLoad
 
 _TAIL_BYTES = 100_000
 _MOST_BYTES = 20 * 2**20
@@ -64,10 +64,10 @@ class TaskLogs:
         except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
             self.problems["the history server"] = _why(error)
 
-    def loads(self) -> list[Load] | str:
+    def loads(self) -> list[ReducerLoad] | str:
         """Those of the reducers, or else why there are none."""
         logs = "\n".join(attempt.stderr or "" for attempt in self.attempts("SUCCEEDED"))
-        found = find_loads(logs) or find_loads(self._yarn_logs())
+        found = _loads_in(logs) or _loads_in(self._yarn_logs())
         return found or "; ".join(f"{route}: {why}" for route, why in self.problems.items())
 
     def _tasks_url(self) -> str | None:
@@ -88,9 +88,9 @@ class TaskLogs:
             self.problems[f"the node {node}"] = _why(error)
             return None
 
-    def aggregated(self, marker: str) -> str:
-        """The ends of all containers' logs, from ``yarn logs``, once `marker` shows in them."""
-        found = self._retry(lambda: text if marker in (text := self._yarn_logs()) else None)
+    def aggregated(self, is_enough: Callable[[str], object]) -> str:
+        """Return the ends of all containers' logs from ``yarn logs``, once they are enough."""
+        found = self._retry(lambda: text if is_enough(text := self._yarn_logs()) else None)
         if not found:
             why = "it gave none, as when log aggregation is off" if self._yarn else "not installed"
             self.problems["yarn logs"] = why
@@ -128,6 +128,10 @@ class TaskLogs:
             if time.monotonic() > deadline or self._cancelled.wait(0.5):
                 break
         return result
+
+
+def _loads_in(logs: str) -> list[ReducerLoad]:
+    return [load for outcome in find_outcomes(logs) for load in outcome.tally.loads]
 
 
 def _get(url: str) -> bytes:

@@ -7,14 +7,12 @@ import secrets
 import shutil
 import sys
 import threading
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from hdpmanager.engines.base import Engine, Site, Work
-from hdpmanager.engines.local.honoured import compression_of, refuse_the_rest
+from hdpmanager.engines.honoured import compression_of, refuse_the_rest
 from hdpmanager.engines.local.scheduler import Scheduler
-from hdpmanager.engines.local.splits import by_lines, plan_tasks
+from hdpmanager.engines.splits import cut_input
 from hdpmanager.errors import HadoopRunException, os_errors
 from hdpmanager.fs.paths import LOCAL, Paths
 from hdpmanager.fs.routing import RoutingStore
@@ -23,18 +21,11 @@ from hdpmanager.globs import split_origin
 from hdpmanager.launch.shipped_files import unpack_shipped
 from hdpmanager.options.base import in_bytes
 from hdpmanager.options.manager import ManagerOptions
-from hdpmanager.options.properties import smallest_split
-from hdpmanager.options.streaming import LINES_PER_MAP, N_LINE_INPUT, RECORD_DELIMITER
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.codecs import codec_of
-from hdpmanager.records.formats.base import Cutter
 from hdpmanager.records.libraries import LIBRARIES_LINK
-from hdpmanager.records.splits import Piece
-from hdpmanager.worker.context import Context
-from hdpmanager.worker.protocol.outcome import Tally
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.start.local import MapAssignment, ReduceAssignment
-from hdpmanager.worker.start.part_file import part_file
+from hdpmanager.records.splits import open_on_disk
+from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
+from hdpmanager.worker.outcome import Tally
 
 
 class LocalEngine(Engine):
@@ -57,7 +48,7 @@ class LocalEngine(Engine):
         return found and os.path.abspath(found)
 
     def check(self, plan: JobPlan) -> None:
-        refuse_the_rest(plan.settings)
+        refuse_the_rest(plan.spec)
 
     def run(self, work: Work) -> Tally:
         python = self.local_python()
@@ -67,66 +58,57 @@ class LocalEngine(Engine):
             )
         job_id = f"job_local{secrets.randbelow(10**10)}_0001"
         work.monitor.started(job_id)
-        tally = Tally()
         target = work.staging
-        if split_origin(target)[0]:  # tasks write here, and the driver copies it there
+        is_remote = bool(split_origin(target)[0])
+        if is_remote:  # tasks write on this machine, and the driver copies their files there
             self.store.mkdir(target)  # a wrong bucket must not show only at the end
-            work = replace(work, staging=str(work.folder / "output"))
-        with os_errors(f"write in the folder {os.path.dirname(work.staging)}"):
-            os.makedirs(work.staging)
+        staging = str(work.folder / "output") if is_remote else target
+        with os_errors(f"write in the folder {os.path.dirname(staging)}"):
+            os.makedirs(staging)
         with os_errors("write the job's files"), self.servers.resting_afterwards():
-            links = unpack_shipped(work.plan.files, work.plan.archives, work.folder)
-            if python != sys.executable and (
-                libraries := work.libraries(work.pieces + work.side_pieces)
-            ):
-                links[LIBRARIES_LINK] = str(libraries)
-            options = work.plan.options.replace(compression=compression_of(work.plan.settings))
-            settings = work.plan.settings._replace(links=links, options=options)
-            if any(split_origin(file.path)[0] for file in work.pieces + work.side_pieces):
-                settings = settings._replace(open_piece=self._stores.open_piece)
-            scheduler = Scheduler(work, settings, python, job_id, self.servers, self._slots, tally)
-            self._map_and_reduce(work, scheduler)
-            Path(work.staging, "_SUCCESS").touch()
-        if target != work.staging:
+            run = self._prepare(work, python, job_id, staging)
+            scheduler = Scheduler(work, run, python, self.servers, self._slots)
+            self._map_and_reduce(work, run, scheduler)
+            Path(staging, "_SUCCESS").touch()
+        if is_remote:
             work.monitor.began("publish")
-            self.store.put(Path(work.staging), target)
-        return tally
+            self.store.put(Path(staging), target)
+        return scheduler.tally
 
-    def _map_and_reduce(self, work: Work, scheduler: Scheduler) -> None:
-        settings = scheduler.settings
-        if settings.streaming.get("-inputformat") == N_LINE_INPUT:
-            count = max(settings.streaming.number(LINES_PER_MAP, 1), 1)
-            tasks = [
-                [piece]
-                for file in work.pieces
-                for piece in by_lines(file, count, settings.open_piece)
-            ]
-        else:
-            cutter, smallest = (
-                partial(_cutter, settings),
-                smallest_split(settings.options.properties),
+    def _prepare(self, work: Work, python: str, job_id: str, staging: str) -> LocalRun:
+        plan, pieces = work.plan, work.pieces + work.side_pieces
+        links = unpack_shipped(plan.files, plan.archives, work.folder)
+        if python != sys.executable and (libraries := work.libraries(pieces)):
+            links[LIBRARIES_LINK] = str(libraries)
+        reads_remote = any(split_origin(piece.path)[0] for piece in pieces)
+        return LocalRun(
+            plan.spec,
+            links,
+            work.shared_inputs,
+            job_id,
+            plan.name,
+            staging,
+            compression_of(plan.spec),
+            self._stores.open_piece if reads_remote else open_on_disk,
+        )
+
+    def _map_and_reduce(self, work: Work, run: LocalRun, scheduler: Scheduler) -> None:
+        rules = run.spec.shuffle
+        shares = cut_input(run.spec, work.pieces, run.open_piece, self._workers, self._split_bytes)
+        spills = scheduler.run("map", [LocalTask("map", *each) for each in enumerate(shares)])
+        tasks = []
+        for number in range(rules.reducers):
+            task = LocalTask(
+                "reduce", number, segments=[s for each in spills for s in each[number]]
             )
-            tasks = plan_tasks(work.pieces, cutter, self._workers, self._split_bytes, smallest)
-        maps = {
-            number: MapAssignment(each, work.staging, number) for number, each in enumerate(tasks)
-        }
-        spills = scheduler.run("map", maps)
-        reduces = {}
-        for number in range(settings.shuffle.reducers):
-            segments = [segment for spill in spills for segment in spill[number]]
-            if segments or (settings.shuffle.as_one_process and not number):
-                reduces[number] = ReduceAssignment(segments, work.staging, number)
-            else:
-                with part_file(Context(settings, "reduce"), work.staging, number):
+            if task.segments or (rules.as_one_process and not number):
+                tasks.append(task)
+            else:  # it needs no process to write its empty part
+                host = LocalHost(run, task, str(work.folder))
+                with host.main_part():
                     pass
-        scheduler.run("reduce", reduces)
-
-
-def _cutter(settings: Settings, file: Piece) -> Cutter | None:
-    source = settings.inputs[file.input_index]
-    if not settings.options.split or codec_of(file.path) or RECORD_DELIMITER in settings.streaming:
-        return None
-    return source.outline.cutter(file, source.reading(settings.max_line_bytes), settings.open_piece)
+                host.settle_files(has_succeeded=True)
+        scheduler.run("reduce", tasks)
 
 
 def _usable_cores() -> int:

@@ -6,24 +6,19 @@ import selectors
 import shutil
 import threading
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 from hdpmanager.engines.base import TaskFailed, Work
 from hdpmanager.errors import JobCancelled
 from hdpmanager.launch.task_processes import TaskServer, TaskServers
 from hdpmanager.options.properties import task_environment
-from hdpmanager.worker.files.folders import merge_folder
-from hdpmanager.worker.protocol.channel import Channel, Status
-from hdpmanager.worker.protocol.outcome import Failure, Finished, Tally, early_exit
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.start.local import NAMED_FOLDER, MapAssignment, ReduceAssignment
-from hdpmanager.worker.start.server import Request
-
-Assignment = Union[MapAssignment, ReduceAssignment]
+from hdpmanager.worker.hosts.channel import Status
+from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
+from hdpmanager.worker.hosts.local.server import Request
+from hdpmanager.worker.outcome import Outcome, Tally, early_exit
+from hdpmanager.worker.work import do_task
 
 #: How often a task whose process was killed is run again.
 _RETRIES = 3
@@ -31,88 +26,76 @@ _RETRIES = 3
 
 @dataclass
 class _Attempt:
-    task: int
-    number: int
-    folder: Path
+    host: LocalHost
     server: TaskServer
     bytes_read: int = 0
-    finished: Finished | None = None
+    outcome: Outcome | None = None
+
+    def __str__(self) -> str:
+        return f"{self.host.phase}-{self.host.number}"
 
 
 @dataclass
 class Scheduler:
     work: Work
-    settings: Settings
+    local_run: LocalRun
     python: str
-    job_id: str
     servers: TaskServers
-    #: Shared by all jobs of a manager.
+    #: It limits how many tasks run at once, and all jobs of a manager share it.
     slots: threading.Semaphore
-    tally: Tally
+    tally: Tally = field(default_factory=Tally)
 
-    def run(self, phase: str, tasks: Mapping[int, Assignment]) -> list[Any]:
-        """Return the tasks' results, in the tasks' order. The longest start first."""
-        waiting = deque((task, 0) for task in sorted(tasks, key=lambda task: -tasks[task].size))
-        if phase == "map" or self.settings.shuffle.reducers:
+    def run(self, phase: str, tasks: list[LocalTask]) -> list[Any]:
+        """Return the tasks' results, in the tasks' order. The largest tasks start first."""
+        waiting = deque((task, 0) for task in sorted(tasks, key=lambda task: -task.size))
+        if phase == "map" or self.local_run.spec.shuffle.reducers:
             self.work.monitor.began(phase)
         running: list[_Attempt] = []
         results: dict[int, Any] = {}
-        total, done = sum(task.size for task in tasks.values()), 0
+        total, done = sum(task.size for task in tasks), 0
         try:
             while waiting or running:
                 if self.work.monitor.cancelled.is_set():
                     raise JobCancelled
                 while waiting and self.slots.acquire(blocking=False):
-                    task, number = waiting.popleft()
-                    running.append(self._start(phase, task, number, tasks[task]))
+                    running.append(self._start(*waiting.popleft()))
                 for attempt in self._ended(running):
                     running.remove(attempt)
                     self._end(attempt)
-                    if attempt.finished:
-                        self.tally.add(attempt.finished.tally)
-                        if (attempt.folder / NAMED_FOLDER).exists():
-                            merge_folder(str(attempt.folder / NAMED_FOLDER), self.work.staging)
-                        results[attempt.task] = attempt.finished.result
-                        done += tasks[attempt.task].size
+                    host, outcome = attempt.host, attempt.outcome
+                    host.settle_files(has_succeeded=bool(outcome))
+                    if outcome:
+                        self.tally.add(outcome.tally)
+                        results[host.number] = outcome.result
+                        done += host.task.size
                     else:
-                        self._prepare_retry(phase, attempt, tasks[attempt.task])
-                        waiting.appendleft((attempt.task, attempt.number + 1))
+                        self._prepare_retry(attempt)
+                        waiting.appendleft((host.task, host.attempt + 1))
                 under_way = sum(attempt.bytes_read for attempt in running)
                 self.work.monitor.advance(phase, min(done + under_way, total), total, "B")
         finally:
             self.servers.kill([attempt.server for attempt in running])
             for attempt in running:
                 self._end(attempt)
-        return [results[task] for task in tasks]
+        return [results[task.number] for task in tasks]
 
-    def _start(self, phase: str, task: int, number: int, assignment: Assignment) -> _Attempt:
-        name = f"{self.job_id.removeprefix('job_')}_{phase[0]}_{task:06d}"
-        variables = {
-            "mapreduce_job_id": self.job_id,
-            "mapreduce_job_name": self.work.plan.name,
-            "mapreduce_job_reduces": str(self.settings.shuffle.reducers),
-            "mapreduce_task_id": f"task_{name}",
-            "mapreduce_task_attempt_id": f"attempt_{name}_{number}",
-            "mapreduce_task_ismap": str(phase == "map").lower(),
-            "mapreduce_task_partition": str(task),
-            **assignment.variables,
-        }
-        folder, channel = self.work.folder / f"{phase}-{task}", Channel()
-        work, cwd = partial(assignment.run, channel, str(folder)), folder / "cwd"
+    def _start(self, task: LocalTask, number: int) -> _Attempt:
+        folder = self.work.folder / f"{task.phase}-{task.number}"
+        host, cwd = LocalHost(self.local_run, task, str(folder), number), folder / "cwd"
         try:
             cwd.mkdir(parents=True)
-            server = self._server(phase, cwd)
-            server.start(Request(channel, self.settings, phase, work, str(cwd), variables))
+            server = self._server(task.phase, cwd)
+            server.start(Request(host, do_task, str(cwd)))
         except BaseException:
             self.slots.release()
             raise
-        return _Attempt(task, number, folder, server)
+        return _Attempt(host, server)
 
     def _server(self, phase: str, folder: Path) -> TaskServer:
-        """Some variables only count when a process starts, so those of the job are set then."""
-        options = self.settings.options
-        by_properties = task_environment(options.properties, phase)
-        variables = {**self.settings.variables, **by_properties, **options.env}
+        """Return a server that started with the job's variables, since some count only then."""
+        spec = self.local_run.spec
+        by_properties = task_environment(spec.options.properties, phase)
+        variables = {**spec.variables, **by_properties, **spec.options.env}
         return self.servers.take(self.python, self.work.plan.egg, folder, variables)
 
     def _ended(self, running: list[_Attempt]) -> list[_Attempt]:
@@ -130,12 +113,12 @@ class Scheduler:
         return [attempt for attempt in running if attempt.server.status is not None]
 
     def _handle(self, attempt: _Attempt, message: Any) -> None:
-        if isinstance(message, Failure):
-            raise TaskFailed(message)
-        if isinstance(message, Finished):
-            attempt.finished = message
+        if isinstance(message, Outcome):
+            if message.failure:
+                raise TaskFailed(message.failure)
+            attempt.outcome = message
         elif isinstance(message, Status):
-            self.work.monitor.log(f"{attempt.folder.name}: {message.text}")
+            self.work.monitor.log(f"{attempt}: {message.text}")
         elif isinstance(message, int):
             attempt.bytes_read = message
         else:
@@ -148,12 +131,12 @@ class Scheduler:
         finally:
             self.slots.release()
 
-    def _prepare_retry(self, phase: str, attempt: _Attempt, task: Assignment) -> None:
-        status = attempt.server.status or 0
-        failure = early_exit(phase, status)
-        if status >= 0 or attempt.number == _RETRIES:
-            if isinstance(task, MapAssignment) and len(task.pieces) == 1:
-                failure = failure._replace(input_path=task.pieces[0].path)
+    def _prepare_retry(self, attempt: _Attempt) -> None:
+        host, status = attempt.host, attempt.server.status or 0
+        failure = early_exit(host.phase, status)
+        if status >= 0 or host.attempt == _RETRIES:
+            if len(host.task.pieces) == 1:
+                failure = failure._replace(input_path=host.task.pieces[0].path)
             raise TaskFailed(failure)
-        self.work.monitor.log(f"{attempt.folder.name}: {failure.error}, and is run again")
-        shutil.rmtree(attempt.folder)
+        self.work.monitor.log(f"{attempt}: {failure.error}, and is run again")
+        shutil.rmtree(host.scratch)

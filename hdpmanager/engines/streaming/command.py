@@ -12,12 +12,13 @@ from hdpmanager.engines.base import Site
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.interpreter import PICKLE_PROTOCOL
 from hdpmanager.options import streaming as names
-from hdpmanager.options.properties import SMALLEST_SPLIT, has_own_reader
+from hdpmanager.options.properties import SMALLEST_SPLIT
 from hdpmanager.options.streaming import EXIT_IS_FAILURE, NEW_NAMES
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.codecs import CODECS, codec_of
-from hdpmanager.worker.kinds.registry import kind_named, pipes_offsets
-from hdpmanager.worker.protocol.settings import Settings, Source
+from hdpmanager.records.codecs import CODECS
+from hdpmanager.worker.hosts.streaming.host import StreamingRun
+from hdpmanager.worker.hosts.streaming.pipes import pipes_offsets, writes_own_parts
+from hdpmanager.worker.kinds.registry import kind_named
 
 # Names in a task's working directory. Users' own names never pass through Hadoop's launch script.
 EGG_LINK = "_hdpmanager_egg"
@@ -42,20 +43,6 @@ def as_options(properties: Mapping[str, str]) -> list[str]:
     return [word for name, value in properties.items() for word in ("-D", f"{name}={value}")]
 
 
-def is_piped(settings: Settings, source: Source, path: str) -> bool:
-    """Whether Hadoop can read a file for us."""
-    form, codec = source.outline, codec_of(path)
-    if not form.can_be_piped(
-        source.reading(settings.max_line_bytes)._replace(keeps_offsets=settings.keeps_skipped)
-    ):
-        return False
-    if not codec or has_own_reader(settings.options.streaming_args, settings.options.properties):
-        return True
-    # Some sites have the other codecs, but those take a cut file for whole, so ours come first.
-    is_hadoops = codec.hadoop_class or not codec.library.is_installed
-    return bool(form.is_lines and is_hadoops and path.endswith(codec.suffix))
-
-
 def shipped_files(plan: JobPlan) -> dict[str, Path]:
     return {f"_hdpmanager_file{n}": path for n, path in enumerate(plan.files.values())}
 
@@ -68,12 +55,14 @@ def shipped_archives(plan: JobPlan) -> dict[str, Path]:
     }
 
 
-def write_shipped(plan: JobPlan, folder: Path, copy: Callable[[Path, Path], object]) -> None:
-    """Fill a new folder with all but the egg that travels by the distributed cache."""
+def write_shipped(
+    plan: JobPlan, run: StreamingRun, folder: Path, copy: Callable[[Path, Path], object]
+) -> None:
+    """Fill a new folder with all that travels by the distributed cache, but for the egg."""
     shipped = {**shipped_files(plan), **shipped_archives(plan)}
-    settings = plan.settings._replace(links=dict(zip([*plan.files, *plan.archives], shipped)))
+    run = run._replace(links=dict(zip([*plan.files, *plan.archives], shipped)))
     folder.mkdir()
-    (folder / SETTINGS_LINK).write_bytes(pickle.dumps(settings, PICKLE_PROTOCOL))
+    (folder / SETTINGS_LINK).write_bytes(pickle.dumps(run, PICKLE_PROTOCOL))
     for name, path in shipped.items():
         path.stat()  # or a link to a file that is gone would fail later, and obscurely
         copy(path, folder / name)
@@ -81,7 +70,7 @@ def write_shipped(plan: JobPlan, folder: Path, copy: Callable[[Path, Path], obje
 
 def check(plan: JobPlan) -> None:
     for option in _OWN_OPTIONS:
-        if option in plan.options.streaming_args:
+        if option in plan.spec.streaming:
             raise InvalidJobError(
                 f"{option} cannot be in streaming_args: use create_job's argument"
             )
@@ -90,7 +79,7 @@ def check(plan: JobPlan) -> None:
             raise InvalidJobError(f"Hadoop cannot take a control character in {name}={value!r}")
     if any(EXIT_IS_FAILURE in word for word in plan.options.streaming_args):
         raise InvalidJobError(f"{EXIT_IS_FAILURE} cannot be in streaming_args: use properties")
-    for path in plan.output_path, *(source.pattern for source in plan.settings.inputs):
+    for path in plan.output_path, *(source.pattern for source in plan.spec.inputs):
         if _CONTROL.search(path) or "${" in path:
             raise InvalidJobError(
                 f"Hadoop cannot take a path with a control character or ${{ in it: {path!r}"
@@ -107,8 +96,10 @@ def arguments(
     has_bzip2: bool = False,
 ) -> list[str]:
     """All that follows the jar. `shipped_uri` is the folder that `write_shipped` has filled."""
-    settings = plan.settings
-    generic, rest = _split_generic(plan.options.streaming_args)
+    spec = plan.spec
+    # Hadoop's generic options must come before Streaming's own.
+    generic = [each for each in spec.streaming.arguments if each.option in _GENERIC_OPTIONS]
+    rest = [word for each in spec.streaming.arguments if each not in generic for word in each.words]
     shipped = {
         "-files": [f"{shipped_uri}/{name}" for name in (SETTINGS_LINK, *shipped_files(plan))],
         "-archives": [
@@ -116,13 +107,13 @@ def arguments(
             *(f"{shipped_uri}/{name}" for name in shipped_archives(plan)),
         ],
     }
-    has_bzip2 = has_bzip2 or any(source.pattern.endswith(".bz2") for source in settings.inputs)
+    has_bzip2 = has_bzip2 or any(source.pattern.endswith(".bz2") for source in spec.inputs)
     words = as_options(_properties(plan, site, has_bzip2))
-    for option, value in generic:
-        if option in shipped:  # only the first of each would count
-            shipped[option].append(value)
+    for each in generic:
+        if each.option in shipped:  # only the first of each would count
+            shipped[each.option] += each.values
         else:
-            words += [option, value]
+            words += each.words
     for option, uris in shipped.items():
         words += [option, ",".join(uris)]
     if sum(map(len, inputs)) > _MOST_INPUT_BYTES:
@@ -133,17 +124,17 @@ def arguments(
     for pattern in inputs:
         words += ["-input", input_argument(pattern)]
     words += ["-output", output, "-mapper", _task_command(site, "map")]
-    if settings.shuffle.reducers:
+    if spec.shuffle.reducers:
         words += ["-reducer", _task_command(site, "reduce")]
-    if settings.writes_own_parts:
+    if writes_own_parts(spec):
         words.append("-lazyOutput")  # or Hadoop would put empty parts beside them
-    return [*words, *settings.shuffle.hadoop_options(), *rest]
+    return [*words, *spec.shuffle.hadoop_options(), *rest]
 
 
 def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
-    settings = plan.settings
-    last_phase = "reduce" if settings.shuffle.reducers else "map"
-    compression = None if settings.writes_own_parts else plan.options.compression
+    spec = plan.spec
+    last_phase = "reduce" if spec.shuffle.reducers else "map"
+    compression = None if writes_own_parts(spec) else plan.options.compression
     own = {
         "mapreduce.job.name": _CONTROL.sub(" ", plan.name).replace("${", "$ {"),
         "mapreduce.input.fileinputformat.input.dir.recursive": "true",
@@ -158,17 +149,15 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         # Lines are stored as they are written. By default, one without a tab gains one.
         f"stream.{last_phase}.output": "keyonlytext",
     }
-    if settings.reports:
-        own["hdpmanager.reports"] = globs.escape(settings.reports)  # for the egg's start.sh
     if compression:
         codec = f"org.apache.hadoop.io.compress.{CODECS[compression].hadoop_class}"
         own[f"{names.COMPRESS}.codec"] = codec
-    if pipes_offsets(settings):
+    if pipes_offsets(spec):
         own[names.IGNORE_KEY] = "false"
     # In a later split of bzip2, offsets would be wrong.
-    if not plan.options.split or (has_bzip2 and kind_named(settings.kind).takes_offsets):
+    if not plan.options.split or (has_bzip2 and kind_named(spec.kind).takes_offsets):
         own[SMALLEST_SPLIT] = str(2**62)
-    own.update(settings.shuffle.hadoop_properties())
+    own.update(spec.shuffle.hadoop_properties())
     # A control character would kill the application master. Tasks still get it from the settings.
     safe = {
         name: value
@@ -185,20 +174,6 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
 
 def _is_hadoops_separator(name: str) -> bool:
     return NEW_NAMES.get(name, name) in _SEPARATORS
-
-
-def _split_generic(words: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Hadoop's generic options must come before Streaming's own."""
-    generic, rest = [], []
-    remaining = iter(words)
-    for word in remaining:
-        if word in _GENERIC_OPTIONS:
-            generic.append((word, next(remaining, "")))
-        elif word.startswith("-D"):
-            generic.append(("-D", word[2:]))
-        else:
-            rest.append(word)
-    return generic, rest
 
 
 def input_argument(pattern: str) -> str:

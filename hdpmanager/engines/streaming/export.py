@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from hdpmanager import globs
@@ -21,7 +20,9 @@ from hdpmanager.plan import JobPlan
 from hdpmanager.records.codecs import CODECS, codec_of
 from hdpmanager.records.encodings import is_wide
 from hdpmanager.records.parts import JOB_FILE
-from hdpmanager.worker.protocol.settings import Source
+from hdpmanager.worker.hosts.streaming.host import StreamingRun
+from hdpmanager.worker.hosts.streaming.pipes import writes_own_parts
+from hdpmanager.worker.spec import Source
 
 # Stands for the script's $run until words are quoted. No argument can hold a NUL.
 _RUN = "\0"
@@ -63,7 +64,7 @@ cd "$work"
 
 def as_command(plan: JobPlan, site: Site) -> list[str]:
     _check_command(plan)
-    inputs = [source.pattern for source in plan.settings.inputs]
+    inputs = [source.pattern for source in plan.spec.inputs]
     arguments = command.arguments(
         plan,
         site,
@@ -108,14 +109,9 @@ def write(plans: list[JobPlan], site: Site, folder: Path) -> None:
         for egg, name in eggs.items():
             shutil.copyfile(archive(egg), folder / f"{name}.egg")
         for number, plan in enumerate(plans, 1):
-            inputs = tuple(
-                source._replace(
-                    pattern=moved.get(source.pattern, source.pattern).replace(_RUN, "*")
-                )
-                for source in plan.settings.inputs
-            )
-            for_tasks = replace(plan, settings=plan.settings._replace(inputs=inputs))
-            command.write_shipped(for_tasks, folder / f"job-{number}", copy_shipped)
+            patterns = [moved.get(each.pattern, each.pattern) for each in plan.spec.inputs]
+            run = StreamingRun(plan.spec, [pattern.replace(_RUN, "*") for pattern in patterns])
+            command.write_shipped(plan, run, folder / f"job-{number}", copy_shipped)
             lines += _job_lines(plan, site, number, eggs[plan.egg], moved, plan is plans[-1])
         lines.append(f"echo {_quote(f'The output is in {plans[-1].output_path}')} >&2\n")
         (folder / "run.sh").write_bytes(os.fsencode("\n".join(lines)))
@@ -129,18 +125,18 @@ def _check_command(plan: JobPlan) -> None:
 
 
 def _features_of_the_driver(plan: JobPlan) -> Iterator[str]:
-    settings = plan.settings
-    if settings.side_inputs:
+    spec = plan.spec
+    if spec.side_inputs:
         yield "side_inputs"
-    if settings.shuffle.needs_sample:
+    if spec.sampling:
         yield "sort_keys with several reducers"
     if plan.writes_named:
         yield "write_to"
-    if not settings.output_outline.is_lines:
-        yield f"output as {type(settings.output).__name__}"
-    if settings.writes_own_parts:
+    if not spec.bare_output_format.is_lines:
+        yield f"output as {type(spec.output).__name__}"
+    if writes_own_parts(spec):
         yield f"output as {plan.options.compression}"
-    for source in settings.inputs:
+    for source in spec.inputs:
         if name := _beyond_hadoop(source):
             yield f"reading {source.pattern} as {name}"
         if globs.is_deep(source.pattern):
@@ -150,7 +146,7 @@ def _features_of_the_driver(plan: JobPlan) -> Iterator[str]:
 
 
 def _beyond_hadoop(source: Source) -> str | None:
-    if not source.outline.is_lines:
+    if not source.bare_format.is_lines:
         return getattr(source.serializer, "path", type(source.serializer).__name__)
     if is_wide(source.encoding):
         return source.encoding
@@ -163,7 +159,7 @@ def _check(plan: JobPlan, overwrite: bool) -> None:
         if option.needs_driver:
             raise InvalidJobError(f"{plan.name} cannot be exported: {name} needs the driver")
     part = child(plan.output_path, "part-00000")
-    for source in plan.settings.inputs:
+    for source in plan.spec.inputs:
         if overwrite and globs.depth_below(source.pattern, part, visible_only=True) is not None:
             raise InvalidJobError(
                 f"{plan.name} cannot be exported: it would read the output that it replaces. "
@@ -197,7 +193,7 @@ def _job_lines(
         )
         before = [f"{check} {output}", f"staging={_quote(globs.escape(staging))}"]
         after = [f"{check} {output}", f"publish {output}"]
-    patterns = [moved.get(source.pattern, source.pattern) for source in plan.settings.inputs]
+    patterns = [moved.get(source.pattern, source.pattern) for source in plan.spec.inputs]
     optional = [pattern for pattern in patterns if pattern in plan.optional_inputs]
     before += ["set --"] * bool(optional) + [
         f"fs -ls -d {_quote(pattern)} 2>&1 | grep 'No such file or directory$' >&2 || "

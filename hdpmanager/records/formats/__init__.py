@@ -7,22 +7,15 @@ from importlib import import_module
 from typing import Any, Union
 
 from hdpmanager.errors import InvalidJobError, RecordError
+from hdpmanager.records.format_table import FORMATS, SERIALIZER_NAMES, quoted
 from hdpmanager.records.formats.base import Reading, RecordFormat
-from hdpmanager.records.formats.lines import Lines
+from hdpmanager.records.formats.lines import LineFormat
 from hdpmanager.records.formats.own import FileFormat, OwnFormat, is_own_format
 from hdpmanager.records.position import Position
 from hdpmanager.records.serializers import is_serializer, make_serializer
 from hdpmanager.records.serializers.base import Serializer
 from hdpmanager.records.splits import Split
 from hdpmanager.records.values import brief_record
-
-#: What users can name. Each loads when it is used.
-FORMATS = {
-    "csv": "csv.Csv",
-    "file": "whole_file.WholeFile",
-    "parquet": "parquet.Parquet",
-    "avro": "avro.Avro",
-}
 
 #: A name, a format with its settings, or the user's own.
 FormatLike = Union[
@@ -31,7 +24,7 @@ FormatLike = Union[
 
 
 def format_class(name: str) -> Callable[..., RecordFormat]:
-    module, class_name = FORMATS[name].split(".")
+    module, class_name = FORMATS[name].path.split(".")
     found: type[RecordFormat] = getattr(import_module(f"{__name__}.{module}"), class_name)
     return found
 
@@ -46,8 +39,8 @@ def checked_format(choice: Any) -> Any:
         return choice()
     if not (is_serializer(choice) or isinstance(choice, RecordFormat) or is_own_format(choice)):
         raise InvalidJobError(
-            f'unknown serializer {choice!r}: use "json", "pickle", "raw", "csv", "file", '
-            '"parquet", "avro", or a subclass of hdpmanager.Serializer or hdpmanager.FileFormat'
+            f"unknown serializer {choice!r}: use {quoted([*SERIALIZER_NAMES, *FORMATS])}, or a "
+            "subclass of hdpmanager.Serializer or hdpmanager.FileFormat"
         )
     return choice
 
@@ -55,7 +48,7 @@ def checked_format(choice: Any) -> Any:
 def make_format(choice: Any) -> RecordFormat:
     if isinstance(choice, RecordFormat):
         return choice
-    return OwnFormat(choice) if is_own_format(choice) else Lines(make_serializer(choice))
+    return OwnFormat(choice) if is_own_format(choice) else LineFormat(make_serializer(choice))
 
 
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:

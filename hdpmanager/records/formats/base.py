@@ -8,23 +8,19 @@ from typing import Any, NamedTuple
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.encodings import as_utf8, is_wide
+from hdpmanager.records.format_table import FORMATS
 from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import MB, Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import OpenPiece, Piece, Split
 from hdpmanager.records.values import brief
+from hdpmanager.warning import warn
 
 #: Records that are decoded as they are taken. If one cannot be, the rest still can.
 Batch = Iterator[Any]
 #: Takes the places where a file should be cut, in order, and gives the next where it can be.
 Cutter = Callable[[int], int]
-
-
-def _log_warning(text: str) -> None:
-    import logging
-
-    logging.getLogger("hdpmanager").warning("%s", text)
 
 
 class Reading(NamedTuple):
@@ -44,7 +40,7 @@ class Reading(NamedTuple):
     #: Lines that it rejects are passed over undecoded.
     wanted: Callable[[str], object] | None = None
     #: Gets what the user should know about the record that the position points at.
-    warn: Callable[[str], None] = _log_warning
+    warn: Callable[[str], None] = warn
 
     def in_utf8(self, split: Split) -> tuple[Split, Reading]:
         """Both as they are, or else changed so that lines can be found by their bytes."""
@@ -80,14 +76,21 @@ class RecordFormat:
     is_text = False
     #: Its `read` takes any piece of a file, and needs all of the file for that.
     has_row_groups = False
-    #: Of its part files. None if it cannot be written.
-    suffix: str | None = None
     #: What each `compression` is called inside its files. If None, the whole part is compressed.
     inner_codecs: Mapping[str | None, str] | None = None
     #: The argument that fixes the columns of its output.
-    shape_argument = "schema"
+    columns_argument = "schema"
     #: It needs the first, and makes use of the others.
     libraries: tuple[Library, ...] = ()
+
+    @property
+    def suffix(self) -> str | None:
+        """The ending of its parts' names, from its row. It is None if it cannot be written."""
+        names = [kind.__name__ for kind in type(self).__mro__]
+        rows = (row for row in FORMATS.values() if row.path.rpartition(".")[2] in names)
+        return next(
+            (row.suffixes[0] for row in rows if row.suffixes), "" if self.is_lines else None
+        )
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())

@@ -19,7 +19,7 @@ class LineWriter(PartWriter):
 
     def __init__(self, write: Write, encoding: Encoding) -> None:
         self._write = write
-        self._lines = core.Lines(encoding, BLOCK_BYTES, self.flush)
+        self._lines = core.LineCollector(encoding, BLOCK_BYTES, self.flush)
         self.bytes_written = 0
 
     def emitter(self) -> Callable[[Any, Any], None]:

@@ -17,9 +17,8 @@ from hdpmanager.records.splits import OpenPiece, Piece, Split
 from hdpmanager.records.values import as_record
 
 
-class Lines(RecordFormat):
+class LineFormat(RecordFormat):
     is_lines = is_text = True
-    suffix = ""
 
     def __init__(self, serializer: FieldSerializer) -> None:
         self._serializer = serializer

@@ -14,6 +14,7 @@ from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.values import brief
 
 Row = dict[str, Any]
+SAME_COLUMNS = "Give every record the same columns and types, or name them:"
 
 
 class TableWriter(PartWriter):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from hdpmanager.records.format_table import SERIALIZER_NAMES
 from hdpmanager.records.serializers.base import (
     CustomSerializer,
     FieldSerializer,
@@ -17,7 +18,7 @@ TYPED = "typed"
 
 def is_serializer(choice: Any) -> bool:
     is_class = isinstance(choice, type) and issubclass(choice, Serializer)
-    return is_class or (isinstance(choice, str) and choice in ("json", "pickle", "raw"))
+    return is_class or (isinstance(choice, str) and choice in SERIALIZER_NAMES)
 
 
 def make_serializer(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hdpmanager.records.formats import make_format
+from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.serializers import TYPED
@@ -17,11 +18,7 @@ from hdpmanager.worker.loops.destinations import OutputSink, SampleSink, Shuffle
 from hdpmanager.worker.loops.mapping import map_batches
 from hdpmanager.worker.loops.reducing import groups
 from hdpmanager.worker.loops.step import Step
-from hdpmanager.worker.protocol.settings import Settings
-from hdpmanager.worker.usercode.code import Code
-
-if TYPE_CHECKING:
-    from hdpmanager.worker.usercode.state import UserState
+from hdpmanager.worker.spec import Spec
 
 
 class Kind:
@@ -43,13 +40,13 @@ class Kind:
     def check(self, role: str, task: Any) -> None:
         """Raise `InvalidJobError` if it cannot play that role."""
 
-    def doubts(self, role: str, task: Any) -> Iterable[str]:
+    def slips(self, role: str, task: Any) -> Iterable[str]:
         """Warnings of what is most likely a slip, though it can run."""
         return ()
 
-    def adapt(self, settings: Settings) -> Settings:
+    def adapt(self, spec: Spec) -> Spec:
         """The settings, with what this kind decides for itself."""
-        return settings._replace(kind=self.name)
+        return spec._replace(kind=self.name)
 
     def run_map(self, context: Context, splits: Iterable[Split], write: Write) -> None:
         """Each split gets a mapper of its own, as on Hadoop. They share the buffer."""
@@ -61,16 +58,16 @@ class Kind:
         first = list(islice(rest, 1))
         if first or self.reduces_nothing:
             self._reduce(context, chain(first, rest), write)
-        context.load_meter.report(context.tally, context.key_repr)
+        context.load_meter.report(context.tally, context.host.number, context.key_repr)
 
     def _reduce(self, context: Context, blocks: Iterable[bytes], write: Write) -> None:
         raise NotImplementedError
 
 
-def with_raw_lines(settings: Settings) -> Settings:
+def with_raw_lines(spec: Spec) -> Spec:
     """Only classes choose their serializers."""
-    inputs = tuple(source._replace(serializer="raw") for source in settings.inputs)
-    return settings._replace(inputs=inputs, inter=TYPED, output="raw")
+    inputs = tuple(source._replace(serializer="raw") for source in spec.inputs)
+    return spec._replace(inputs=inputs, inter=TYPED, output="raw")
 
 
 class PythonKind(Kind):
@@ -81,50 +78,49 @@ class PythonKind(Kind):
         raise NotImplementedError
 
     def run_map(self, context: Context, splits: Iterable[Split], write: Write) -> None:
-        state = _user_state(context)
         sink = self.map_sink(context, write)
         for number, split in enumerate(splits):
-            if number and state and (state.has_changed() or context.has_changed_surroundings()):
-                sink = self._start_afresh(context, state, sink, write)
-                state = _user_state(context)
+            if number and context.host.has_leftovers():
+                sink = self._start_afresh(context, sink, write)
             self.map_split(context, split, sink)
         sink.close()
         context.raise_if_broken()
 
-    def _start_afresh(self, context: Context, state: UserState, sink: Sink, write: Write) -> Sink:
-        """As in a new process. A combiner is the user's code too, so it ends and starts anew."""
-        if context.settings.shuffle.reducers:
+    def _start_afresh(self, context: Context, sink: Sink, write: Write) -> Sink:
+        """Begin as in a new process. A combiner is the user's code too, so it ends and restarts."""
+        if context.host.feeds_reducers:
             sink.close()
-        state.forget()
-        context.restore_surroundings()
-        context.import_afresh()
-        return self.map_sink(context, write) if context.settings.shuffle.reducers else sink
+        context.start_afresh()
+        return self.map_sink(context, write) if context.host.feeds_reducers else sink
 
     def map_sink(self, context: Context, write: Write) -> Sink:
-        if context.settings.shuffle.reducers:
+        if context.spec.shuffle.reducers:
             return ShuffleSink(context, write, self._combiner(context))
-        is_sampling = context.settings.shuffle.sample_for
+        is_sampling = context.spec.shuffle.sample_for
         return SampleSink(context, write) if is_sampling else OutputSink(context, write)
 
-    def map_split(self, context: Context, split: Split, sink: Sink) -> None:
+    def map_split(
+        self, context: Context, split: Split, sink: Sink, form: RecordFormat | None = None
+    ) -> None:
+        """Run a new mapper over a split. `form` reads it in place of its input's own format."""
         context.position = Position(split.path, split.start)
-        source = context.settings.inputs[split.input_index]
+        source = context.spec.inputs[split.input_index]
         context.position.encoding = source.encoding
         step = self.step(context, context.load(source.mapper), "map")
-        reading = source.reading(context.settings.max_line_bytes)._replace(
+        reading = source.reading(context.spec.max_line_bytes)._replace(
             with_offsets=self.takes_offsets,
-            keeps_offsets=context.settings.keeps_skipped,
+            keeps_offsets=context.spec.keeps_skipped,
             wanted=step.line_filter(),
-            warn=context.warn,
+            warn=context.warn_of_record,
         )
-        form = make_format(context.load(source.serializer))
+        form = form or make_format(context.load(source.serializer))
         map_batches(context, split, form.read(split, reading, context.position), step, sink)
 
     def _combiner(self, context: Context) -> Step | None:
-        if not context.settings.combiner:
+        if not context.spec.combiner:
             return None
         context.phase = "combine"
-        step = self.step(context, context.load(context.settings.combiner), "combine")
+        step = self.step(context, context.load(context.spec.combiner), "combine")
         context.phase = "map"
         return step
 
@@ -135,21 +131,9 @@ class PythonKind(Kind):
         self, context: Context, calls: Iterable[tuple[Any, Any]], write: Write
     ) -> None:
         sink = OutputSink(context, write)
-        step = self.step(context, context.load(context.settings.reducer), "reduce")
+        step = self.step(context, context.load(context.spec.reducer), "reduce")
         step.run(calls, sink)
         context.raise_if_broken()
         step.finish(sink)
         sink.close()
         context.raise_if_broken()
-
-
-def _user_state(context: Context) -> UserState | None:
-    if not context.shares_process:
-        return None
-    from hdpmanager.worker.usercode.state import UserState
-
-    references = [each for each in context.settings.references if isinstance(each, Code)]
-    loaded = list(map(context.load, dict.fromkeys(references)))
-    if context.surroundings:  # a library may need the variables that it has set when imported
-        context.surroundings.note_variables()
-    return UserState(context.settings.imports, loaded)

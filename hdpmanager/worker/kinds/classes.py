@@ -33,12 +33,12 @@ class Classes(PythonKind):
 
         (check_plain if _is_function(task) else check_class)(role, task)
 
-    def doubts(self, role: str, task: Any) -> Iterable[str]:
-        from hdpmanager.worker.kinds.class_doubts import doubts_about, doubts_about_method
+    def slips(self, role: str, task: Any) -> Iterable[str]:
+        from hdpmanager.worker.kinds.slips import slips_in_class, slips_in_method
 
         if _is_function(task):
-            return doubts_about_method(getattr(task, "__name__", f"the {role}"), task)
-        return doubts_about(role, task)
+            return slips_in_method(getattr(task, "__name__", f"the {role}"), task)
+        return slips_in_class(role, task)
 
     def step(self, context: Context, task: Any, phase: str) -> Step:
         if task is None:
@@ -47,7 +47,7 @@ class Classes(PythonKind):
             return ClassStep(task, context, phase)
         if is_fold(task):
             return PlainStep(lambda key, values: (key, task(values)), phase)
-        shuffle = context.settings.shuffle
+        shuffle = context.spec.shuffle
         if phase == "map" and (shuffle.reducers or shuffle.sample_for) and not _yields(task):
             return PlainStep(with_lists_as_pairs(task), phase)
         return PlainStep(task, phase)
@@ -89,7 +89,7 @@ class ClassStep(Step):
         self._task._task_context = context
         self._task._phase = phase  # a Reducer may serve as a combiner
         if is_class:
-            self._task.conf = context.load(context.settings.conf)
+            self._task.conf = context.load(context.spec.conf)
             self._task.input_path = context.position.path if phase == "map" else None
             task.__init__(self._task)
         self.group = type(self._task).__name__

@@ -16,7 +16,7 @@ from hdpmanager.worker.kinds.base import PythonKind, with_raw_lines
 from hdpmanager.worker.kinds.plain_functions import how_to_write, is_fold
 from hdpmanager.worker.kinds.writer import JobConf, Writer
 from hdpmanager.worker.loops.step import Step
-from hdpmanager.worker.protocol.settings import Settings
+from hdpmanager.worker.spec import Spec
 
 _IDENTITY_GROUP = "hdpmanager.worker.functions"  # users' code may look counters up by it
 
@@ -34,8 +34,8 @@ class Functions(PythonKind):
     def check(self, role: str, task: Any) -> None:
         takes_conf(task, role)
 
-    def adapt(self, settings: Settings) -> Settings:
-        return with_raw_lines(super().adapt(settings))
+    def adapt(self, spec: Spec) -> Spec:
+        return with_raw_lines(super().adapt(spec))
 
     def step(self, context: Context, task: Any, phase: str) -> Step:
         if is_fold(task):
@@ -55,7 +55,7 @@ class FunctionStep(Step):
         self._gate = core.Gate()
         self._writer = Writer(context, self.group, phase)
         self._writer.emit = self._gate.emit
-        self._conf = JobConf(context.settings.options.properties) if takes_conf(function) else None
+        self._conf = JobConf(context.spec.options.properties) if takes_conf(function) else None
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
         function, writer, conf = self._function, self._writer, self._conf

@@ -54,7 +54,7 @@ def _returns_records(reducer: Any) -> bool:
     """Guess the style of a reducer that fits both, in a job with no mapper to follow."""
     import inspect
 
-    from hdpmanager.worker.kinds.class_doubts import names_in, returns_a_value
+    from hdpmanager.worker.kinds.slips import names_in, returns_a_value
 
     function = inspect.unwrap(getattr(reducer, "func", reducer))
     code = getattr(function, "__code__", None)
@@ -74,7 +74,7 @@ def how_to_write(role: str) -> str:
 def check_plain(role: str, task: Any) -> None:
     import inspect
 
-    from hdpmanager.worker.kinds.class_doubts import returns_a_value
+    from hdpmanager.worker.kinds.slips import returns_a_value
 
     if not inspect.isfunction(task) or inspect.isgeneratorfunction(task):
         return

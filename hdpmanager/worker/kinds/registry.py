@@ -7,16 +7,14 @@ from importlib import import_module
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
-from hdpmanager.options.properties import has_own_reader
 from hdpmanager.worker.kinds.base import Kind
 from hdpmanager.worker.kinds.plain_functions import fits_both_styles, is_fold
-from hdpmanager.worker.protocol.settings import Settings
 
 _KINDS = {
     "classes": f"{__package__}.classes.Classes",
     "functions": f"{__package__}.functions.Functions",
-    "commands": f"{__package__}.commands.Commands",
-    "mrjob": "hdpmanager.mrjob.kind.Steps",
+    "commands": "hdpmanager.compat.streaming.commands.Commands",
+    "mrjob": "hdpmanager.compat.mrjob.kind.Steps",
 }
 
 
@@ -70,15 +68,6 @@ def kind_of_tasks(tasks: Iterable[tuple[str, Any]]) -> Kind:
     return kind_named(names.pop() if names else "classes")
 
 
-def doubts_about_tasks(kind: Kind, tasks: Iterable[tuple[str, Any]]) -> list[str]:
-    found = (text for role, task in tasks if task is not None for text in kind.doubts(role, task))
+def slips_in_tasks(kind: Kind, tasks: Iterable[tuple[str, Any]]) -> list[str]:
+    found = (text for role, task in tasks if task is not None for text in kind.slips(role, task))
     return list(dict.fromkeys(found))
-
-
-def pipes_offsets(settings: Settings) -> bool:
-    """Whether Hadoop is to send each line behind its offset."""
-    options = settings.options
-    for_skipped = settings.keeps_skipped and not has_own_reader(
-        options.streaming_args, options.properties
-    )
-    return for_skipped or kind_named(settings.kind).takes_offsets

@@ -34,7 +34,7 @@ class GroupBuffer(Sink):
         self._context = context
         self._write = write
         self._combiner = combiner
-        self._capacity = context.settings.buffer_bytes
+        self._capacity = context.spec.buffer_bytes
         encoding = context.inter.shuffle_encoding()
         self._groups = core.Groups(encoding, self._capacity, self._make_room)
         self._is_judged = self._keys_are_rare = False
@@ -92,7 +92,7 @@ class GroupBuffer(Sink):
         lines = self._groups.take(1)
         self._groups.clear()
         self._is_judged = False
-        most = BLOCK_BYTES if self._context.settings.shuffle.packs_values else 0
+        most = BLOCK_BYTES if self._context.spec.shuffle.packs_values else 0
         for block in _blocks(lines, most, least_values=1):
             self._write(block)
 

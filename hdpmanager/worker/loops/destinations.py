@@ -19,12 +19,12 @@ class ShuffleSink(Sink):
     """Groups records while their keys repeat. Otherwise it is quicker just to write them."""
 
     def __init__(self, context: Context, write: Write, combiner: Step | None) -> None:
-        if context.settings.shuffle.key_order:
+        if context.spec.shuffle.key_order:
             write = _tagging(context, write)
         write = context.guarded(write)
         self._groups = GroupBuffer(context, write, combiner)
         self._lines = LineWriter(write, context.inter.shuffle_encoding())
-        self._pause_bytes = context.settings.buffer_bytes // 2
+        self._pause_bytes = context.spec.buffer_bytes // 2
         self._group_again_at = 0
 
     def _current(self) -> Sink:
@@ -50,7 +50,7 @@ class ShuffleSink(Sink):
 def _tagging(context: Context, write: Write) -> Write:
     from hdpmanager.worker.shuffle.key_order import KeyOrder
 
-    order = KeyOrder(context.settings.shuffle, context.inter)
+    order = KeyOrder(context.spec.shuffle, context.inter, context.host.shared.key_cuts)
     return lambda block: write(order.tagged(block))
 
 
@@ -61,7 +61,7 @@ class SampleSink(LineWriter):
         from hdpmanager.worker.shuffle.key_order import KeyOrder
         from hdpmanager.worker.shuffle.sampling import KeySample
 
-        rules = context.settings.shuffle
+        rules = context.spec.shuffle
         self._sample, self._write_sample = KeySample(rules.sample_for), write
         add = partial(self._sample.add_keys, KeyOrder(rules, context.inter))
         super().__init__(context.guarded(add), context.inter.shuffle_encoding())
@@ -73,9 +73,9 @@ class SampleSink(LineWriter):
 
 class OutputSink(Sink):
     def __init__(self, context: Context, write: Write) -> None:
-        form = make_format(context.load(context.settings.output))
+        form = make_format(context.load(context.spec.output))
         self._context = context
-        self._writer = form.writer(context.guarded(write), context.settings.writing)
+        self._writer = form.writer(context.guarded(write), context.spec.writing)
 
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._writer.emitter()
@@ -89,7 +89,9 @@ class OutputSink(Sink):
     def close(self) -> None:
         self._writer.close()
         self._context.tally.output_records += self._writer.records
-        self._context.shape = self._writer.shape
+        self._context.tally.note_columns(
+            "", self._context.host.part_name(), self._writer.inferred_columns
+        )
 
 
 def counted(context: Context, write: Write, stat: str = "output_records") -> Write:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
+from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import Batch
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.splits import Split
+from hdpmanager.records.values import SCALARS, brief, is_flat_tuple
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.loops.held_records import HeldRecords
 from hdpmanager.worker.loops.step import Step
-from hdpmanager.worker.protocol.outcome import SKIPPED_EXAMPLES
+from hdpmanager.worker.outcome import SKIPPED_EXAMPLES
 from hdpmanager.worker.usercode.tracebacks import describe_error
 
 SKIPPED_COUNTER = "error lines"
@@ -20,7 +23,7 @@ SKIPPED_COUNTER = "error lines"
 def map_batches(
     context: Context, split: Split, batches: Iterable[Batch], step: Step, sink: Sink
 ) -> None:
-    held = HeldRecords(context) if context.settings.options.max_errors else None
+    held = HeldRecords(context) if context.spec.options.max_errors else None
     for batch in batches:
         if held:
             _map_one_by_one(context, batch, step, sink, held)
@@ -56,7 +59,7 @@ def _map_one_by_one(
 def _skip(context: Context, step: Step, error: Exception) -> bool:
     context.raise_if_broken()
     context.named_outputs().drop()
-    if context.settings.keeps_skipped:
+    if context.spec.keeps_skipped:
         position = context.position
         facts = {"path": position.path, "offset": position.offset, "error": describe_error(error)}
         context.named_outputs().add_skipped({**facts, "record": position.whole_record()})
@@ -65,4 +68,40 @@ def _skip(context: Context, step: Step, error: Exception) -> bool:
     context.count_freely(step.group, SKIPPED_COUNTER, 1)
     if len(tally.skipped_examples) < SKIPPED_EXAMPLES:
         tally.skipped_examples.append(context.failure(error))
-    return tally.skipped_records <= context.settings.options.max_errors
+    return tally.skipped_records <= context.spec.options.max_errors
+
+
+class HeldRecords(Sink):
+    """Keeps what one call gives, so that all of it can be dropped if the call fails."""
+
+    def __init__(self, context: Context) -> None:
+        from copy import deepcopy
+
+        self._context = context
+        self._copy = deepcopy
+        self.records: deque[Any] = deque()
+
+    def taken(self) -> Iterator[Any]:
+        """Yield each record and drop it. One that a thread adds meanwhile is not lost."""
+        while self.records:
+            yield self.records.popleft()
+
+    def emit(self, key: Any, value: Any) -> None:
+        self.records.append((self._snapshot(key), self._snapshot(value)))
+
+    def consume(self, records: Iterable[Any]) -> None:
+        self.records.extend(map(self._snapshot, records))
+
+    def _snapshot(self, value: Any) -> Any:
+        if type(value) in SCALARS or is_flat_tuple(value):
+            return value
+        if type(value) is tuple:
+            return tuple(map(self._snapshot, value))
+        try:
+            return self._copy(value)
+        except Exception as error:
+            with self._context.critical():  # the input is not at fault, so it must not be skipped
+                raise RecordError(
+                    f"under max_errors a record waits as a copy, and {brief(value)} cannot be "
+                    f"copied ({error}). Convert it, as with list() or str()."
+                ) from None

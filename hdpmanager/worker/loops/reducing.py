@@ -22,12 +22,14 @@ _Row = tuple[str, Any, list[Any], int]
 
 def groups(context: Context, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
     """Most keys lie within a block, and get a plain list. One that goes on is read lazily."""
-    if context.settings.shuffle.key_order:
+    if context.spec.shuffle.key_order:
         from hdpmanager.worker.shuffle.key_order import KeyOrder
 
-        blocks = KeyOrder(context.settings.shuffle, context.inter).untagged(blocks)
+        blocks = KeyOrder(
+            context.spec.shuffle, context.inter, context.host.shared.key_cuts
+        ).untagged(blocks)
     sorter = None
-    if context.settings.options.sort_values:
+    if context.spec.options.sort_values:
         from hdpmanager.worker.loops.value_order import ValueSorter
 
         sorter = ValueSorter(context)

@@ -19,7 +19,7 @@ _DECODED_BYTES = 24
 class ValueSorter:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._key = context.load(context.settings.value_key)
+        self._key = context.load(context.spec.value_key)
         self._may_meet_nan = self._key is not None
         self._serials = count()
 
@@ -45,7 +45,7 @@ class ValueSorter:
 
     def sorted(self, parts: Iterable[tuple[list[Any], int]]) -> Iterator[Any]:
         """`parts` are lists of values, each with its encoded length."""
-        most = self._context.settings.buffer_bytes // _DECODED_BYTES
+        most = self._context.spec.buffer_bytes // _DECODED_BYTES
         values: list[Any] = []
         size = 0
         runs = None

@@ -15,16 +15,19 @@ from hdpmanager.records.lines import join_lines, split_lines
 from hdpmanager.records.serializers.base import FieldSerializer
 from hdpmanager.records.values import brief
 from hdpmanager.worker.shuffle.ordered_bytes import inverted, ordered_bytes
-from hdpmanager.worker.shuffle.rules import TAG_BYTES, ShuffleRules, tag_for
+from hdpmanager.worker.shuffle.rules import TAG_BYTES, KeyCuts, ShuffleRules, tag_for
 
 _before_each_key = re.compile(rb"^[^ ]* ", re.MULTILINE)
 
 
 class KeyOrder:
-    def __init__(self, rules: ShuffleRules, serializer: FieldSerializer) -> None:
+    def __init__(
+        self, rules: ShuffleRules, serializer: FieldSerializer, cuts: KeyCuts = ()
+    ) -> None:
         self._rules = rules
         self._serializer = serializer
-        self._ranks = [rank for rank, _ in rules.cuts]
+        self._ranks = [rank for rank, _ in cuts]
+        self._cut_keys = [key for _, key in cuts]
         self._tags = [tag_for(part, rules.reducers) for part in range(rules.reducers)]
 
     def rank(self, key: bytes) -> bytes:
@@ -41,7 +44,7 @@ class KeyOrder:
 
     def untagged(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Keys of types that cannot be compared come to lie side by side, here or at a cut."""
-        cuts = [key for _, key in self._rules.cuts]
+        cuts = self._cut_keys
         part, before = None, []
         for block in filter(None, blocks):
             if part is None:

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from hdpmanager import core
 from hdpmanager.options.streaming import KEY_FIELD_PARTITIONER, PARTITIONER_OPTIONS
 from hdpmanager.worker.shuffle.line_order import FieldOrder, InputOrder, LineOrder
 
-if TYPE_CHECKING:
-    from hdpmanager.worker.shuffle.key_fields import KeyFields
-
 TAG_BYTES = 4
 _LOWEST_TAG = b"A" * TAG_BYTES
+
+
+#: Under `sort_keys`: the rank and the text of the first key of each range but the first.
+KeyCuts = tuple[tuple[bytes, bytes], ...]
+
+
+class KeyFieldRules(Protocol):
+    """Divides and orders lines by the fields that Streaming's options name."""
+
+    def divided(self, block: bytes, reducers: int) -> list[bytes]: ...
+
+    def ranked(self, line: bytes) -> bytes: ...
 
 
 class ShuffleRules(NamedTuple):
@@ -24,18 +33,12 @@ class ShuffleRules(NamedTuple):
     packs_values: bool = True
     #: "ascending" or "descending" if keys are in Python's order. Each line then starts with a tag.
     key_order: str | None = None
-    #: The rank and the text of the first key of each range but the first.
-    cuts: tuple[tuple[bytes, bytes], ...] = ()
     #: Mappers write a sample of their keys in place of output, to find the cuts.
     sample_for: int = 0
     #: What Streaming's options say of keys. Hadoop gets the options themselves.
-    key_fields: KeyFields | None = None
+    key_fields: KeyFieldRules | None = None
     #: On the local engine, values keep their input order, and the first reducer always runs.
     as_one_process: bool = False
-
-    @property
-    def needs_sample(self) -> bool:
-        return bool(self.key_order) and self.reducers > 1
 
     def order(self, mapper: int = 0) -> LineOrder:
         if self.key_fields:

@@ -5,11 +5,14 @@ The sample is the keys with the lowest digests, so it does not depend on how the
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from heapq import nsmallest
+from itertools import chain
 
 from hdpmanager.records.lines import split_lines
 from hdpmanager.worker.shuffle.key_order import KeyOrder
+from hdpmanager.worker.shuffle.rules import KeyCuts
 
 _LONGEST_KEY = 4096  # as the sample's size is counted in keys
 
@@ -18,7 +21,6 @@ class KeySample:
     """Each of its lines is a digest, a rank and a key."""
 
     def __init__(self, reducers: int) -> None:
-        self._reducers = reducers
         self._size = max(4000, 100 * reducers)
         self._lines: set[bytes] = set()
         self._highest = b"\xff"
@@ -40,7 +42,11 @@ class KeySample:
         self._lines = set(lowest)
         return lowest
 
-    def cuts(self) -> tuple[tuple[bytes, bytes], ...]:
-        keys = sorted((rank, key) for _, rank, key in (line.split(b"\t") for line in self.lines()))
-        places = range(1, self._reducers) if keys else ()
-        return tuple(keys[len(keys) * part // self._reducers] for part in places)
+
+def find_cuts(reducers: int, samples: Iterable[bytes]) -> KeyCuts:
+    """Merge the samples that the mappers wrote, and cut them into a range for each reducer."""
+    sample = KeySample(reducers)
+    for line in chain.from_iterable(map(split_lines, samples)):
+        sample.add(line)
+    keys = sorted((rank, key) for _, rank, key in (line.split(b"\t") for line in sample.lines()))
+    return tuple(keys[len(keys) * part // reducers] for part in range(1, reducers) if keys)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Optional
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
 from hdpmanager.interpreter import EGG_ROOT, this_python
 from hdpmanager.worker.usercode.code import Imports
-from hdpmanager.worker.usercode.surroundings import WORKING_PREFIX
 
 if TYPE_CHECKING:
     from traceback import TracebackException
@@ -86,18 +85,25 @@ def advice_for(error: BaseException, imports: Imports) -> Advice:
             ("job_env", "requires=NAME"),
         )
     if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, os.PathLike)):
-        path = os.path.abspath(error.filename)
+        path = os.fspath(error.filename)
         if path.startswith(f"{EGG_ROOT}/"):
             text = (
                 'The egg holds only code. Add the file with job_env={"package_data": {"": [...]}}.'
             )
             return (text, ("job_env", "package_data=GLOB"))
-        if not os.path.isabs(error.filename) or f"/{WORKING_PREFIX}" in path:
+        if not os.path.isabs(path) or path.startswith(_working_directory()):
             text = (
                 "A task runs in a folder of its own. To put a file there, name it in files=[...]."
             )
             return (text, ("files", ""))
     return ("", error.cure if isinstance(error, HdpError) else None)
+
+
+def _working_directory() -> str:
+    try:
+        return os.getcwd() + "/"
+    except OSError:  # the user's code has removed it
+        return "\0"
 
 
 def takes_iterator_for_list(error: BaseException) -> bool:

@@ -39,7 +39,6 @@ class Avro(RecordFormat):
         for output what the records show.
     """
 
-    suffix = ".avro"
     inner_codecs: Mapping[str | None, str] = {
         None: "null",
         "gzip": "deflate",

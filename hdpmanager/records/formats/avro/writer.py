@@ -14,15 +14,20 @@ from typing import Any
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import Writing
 from hdpmanager.records.formats.fidelity import refuse_changes
-from hdpmanager.records.formats.tables import BatchWriter, Row, column_names, refuse_extra
-from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief, from_numpy
+from hdpmanager.records.formats.tables import (
+    SAME_COLUMNS,
+    BatchWriter,
+    Row,
+    column_names,
+    refuse_extra,
+)
+from hdpmanager.records.values import brief, from_numpy
 from hdpmanager.records.zones import load_zone
 
 #: It is usually random, but then no two runs would write the same bytes.
 SYNC_MARKER = bytes.fromhex("8d1f5ac3e7b24096a41c6f0b93d8e275")
 _PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string", bytes: "bytes"}
-_PLAIN_UNIONS = [[], *([name] for name in _PRIMITIVES.values())]
-_ADVICE = "Give every record the same columns and types, or name them: Avro(schema=...)."
+_ADVICE = f"{SAME_COLUMNS} Avro(schema=...)."
 
 
 class AvroWriter(BatchWriter):
@@ -62,21 +67,18 @@ class AvroWriter(BatchWriter):
                 raise RecordError(f"{brief(row)} does not fit: {reason}. {_ADVICE}") from None
 
     def _infer(self, rows: list[Row]) -> None:
-        """Later rows must agree. fastavro alone would take a time, or a number, for a date."""
-        types = {
-            name: _type_of(name, [row.get(name) for row in rows]) for name in column_names(rows)
-        }
+        """Take the schema from the first rows, and hold every row to it."""
         if not self._schema:
+            names = column_names(rows)
+            types = {name: _type_of(name, [row.get(name) for row in rows]) for name in names}
             self._schema = record_schema(types)
-            self.shape = {name: str(each) for name, each in types.items()}
+            self.inferred_columns = {name: str(each) for name, each in types.items()}
         for field in self._schema["fields"]:
             name, union = field["name"], field["type"]
-            if not _covers(union, types.get(name, []), _fit_floats(row.get(name) for row in rows)):
-                raise RecordError(
-                    f"the column {name!r} is {union}, and later {types[name]}. {_ADVICE}"
-                )
-            if union[1:] not in _PLAIN_UNIONS:
-                self._refuse_changes(name, union, [row.get(name) for row in rows])
+            values = [row.get(name) for row in rows]
+            found = {_PRIMITIVES.get(type(value)) for value in values if value is not None}
+            if len(union) > 2 or not all(each in union for each in found):
+                self._refuse_changes(name, union, values)
 
     def _refuse_changes(self, name: str, union: list[Any], values: list[Any]) -> None:
         """fastavro takes the first branch of a union that it can convert a value to."""
@@ -85,7 +87,9 @@ class AvroWriter(BatchWriter):
             self._avro.schemaless_writer(file, schema, values)
             stored = self._avro.schemaless_reader(io.BytesIO(file.getvalue()), schema)
         except (ValueError, TypeError, OverflowError) as error:
-            raise RecordError(f"the column {name!r} has no one type: {error}. {_ADVICE}") from None
+            raise RecordError(
+                f"the column {name!r} is {union}, which does not fit: {error}. {_ADVICE}"
+            ) from None
         refuse_changes(name, values, stored, _ADVICE)
 
     def close(self) -> None:
@@ -134,31 +138,6 @@ def _type_of(column: str, values: Iterable[Any]) -> list[Any]:
     # A whole number must meet long before double, which would take it too.
     kinds = sorted(by_kind, key=lambda kind: kind.__name__, reverse=True)
     return ["null", *(_branch(column, kind, by_kind[kind]) for kind in kinds)]
-
-
-def _fit_floats(values: Iterable[Any]) -> bool:
-    for value in values:
-        if isinstance(value, (list, dict)):
-            if not _fit_floats(value.values() if isinstance(value, dict) else value):
-                return False
-        elif isinstance(value, int) and abs(value) > LARGEST_EXACT_FLOAT:
-            return False
-    return True
-
-
-def _covers(union: list[Any], other: list[Any], fit_floats: bool) -> bool:
-    def takes(branch: Any, wanted: Any) -> bool:
-        for inner in "items", "values":
-            if (
-                isinstance(branch, dict)
-                and isinstance(wanted, dict)
-                and inner in branch
-                and inner in wanted
-            ):
-                return _covers(branch[inner], wanted[inner], fit_floats)
-        return bool(branch == wanted or (fit_floats and (branch, wanted) == ("double", "long")))
-
-    return all(any(takes(branch, wanted) for branch in union) for wanted in other)
 
 
 def _branch(column: str, kind: type, values: list[Any]) -> Any:

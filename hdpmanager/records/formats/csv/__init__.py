@@ -54,8 +54,7 @@ class Csv(RecordFormat):
     """
 
     is_text = True
-    suffix = ".csv"
-    shape_argument = "columns"
+    columns_argument = "columns"
     ragged = False
 
     def __init__(

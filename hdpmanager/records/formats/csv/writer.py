@@ -40,7 +40,7 @@ class CsvWriter(TableWriter):
                 self._table.columns or (column_names([row]) if self._table.header else list(row))
             )
             if not self._table.columns:
-                self.shape = dict.fromkeys(map(str, self._names), "text")
+                self.inferred_columns = dict.fromkeys(map(str, self._names), "text")
         if len(row) != len(self._names) or not all(map(row.__contains__, self._names)):
             raise RecordError(
                 f"{brief(row)} does not have the columns {list(self._names)}. Every record needs "

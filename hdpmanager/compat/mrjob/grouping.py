@@ -1,0 +1,67 @@
+"""A mapper's lines by key, as its combiner wants them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+from hdpmanager import core
+from hdpmanager.compat.mrjob.bulk import are_pairs
+from hdpmanager.core.encoding import Encoding
+from hdpmanager.records.lines import BLOCK_BYTES, split_lines
+from hdpmanager.worker.shuffle.line_order import LineOrder
+
+#: Bytes in memory, while its key's values are split apart.
+_VALUE_COST = 48
+
+
+class LinesByKey:
+    """The core takes each tab for the start of a value. So a line with several tabs, or with none,
+    waits in disguise: as its key, a tab, a CR, and the rest with CRs for its tabs.
+    """
+
+    def __init__(self) -> None:
+        self._groups = core.Groups(Encoding(bytes, bytes, bytes), 0, lambda: None)
+        self._count = 0
+
+    @property
+    def size(self) -> int:
+        return self._groups.size + _VALUE_COST * self._count
+
+    def add(self, block: bytes) -> None:
+        lines = split_lines(block)
+        self._count += len(lines)
+        deque(map(self._groups.add, lines if are_pairs(block) else map(_disguised, lines)), 0)
+
+    def take(self, sorts_values: bool) -> Iterator[bytes]:
+        """Blocks of lines in the order of their keys. It is then empty."""
+        groups = split_lines(LineOrder(whole_lines=False).sorted(self._groups.take(1)))
+        self._groups.clear()
+        self._count = 0
+        block = bytearray()
+        for group in groups:
+            for lines in _lines(group, sorts_values):
+                block += lines
+                if len(block) > BLOCK_BYTES:
+                    yield bytes(block)
+                    block.clear()
+        if block:
+            yield bytes(block)
+
+
+def _disguised(line: bytes) -> bytes:
+    key, tab, rest = line.partition(b"\t")
+    return key + b"\t\r" + (tab + rest).replace(b"\t", b"\r")
+
+
+def _lines(group: bytes, sorts_values: bool) -> Iterator[bytes]:
+    key, *values = group.split(b"\t")
+    start = key + b"\t"
+    if b"\r" in group:
+        start = key
+        values = [v[1:].replace(b"\r", b"\t") if v[:1] == b"\r" else b"\t" + v for v in values]
+    if sorts_values:
+        values.sort()
+    count = BLOCK_BYTES // (len(key) + 1) + 1  # a long key is repeated for each
+    for first in range(0, len(values), count):
+        yield start + (b"\n" + start).join(values[first : first + count]) + b"\n"

@@ -1,0 +1,1 @@
+"""Programs as tasks, with a copy of what Streaming does to their lines."""

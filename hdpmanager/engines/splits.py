@@ -1,0 +1,87 @@
+"""Cutting the input into byte ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import chain, islice
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.options.properties import smallest_split
+from hdpmanager.options.streaming import LINES_PER_MAP, N_LINE_INPUT, RECORD_DELIMITER
+from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.formats.base import Cutter
+from hdpmanager.records.lines import MB, limited, read_blocks
+from hdpmanager.records.splits import OpenPiece, Piece
+from hdpmanager.worker.spec import Spec
+
+_SMALLEST_SHARE, _LARGEST_SHARE = MB // 2, 256 * MB
+# Opening a file and making its mapper take about as long as this many bytes of records.
+_FILE_COST = 500
+
+
+def cut_input(
+    spec: Spec, files: list[Piece], open_piece: OpenPiece, workers: int, share: int | None
+) -> list[list[Piece]]:
+    """Return the pieces for each map task. `share` is a task's bytes, if the user has set that."""
+
+    def cutter_of(file: Piece) -> Cutter | None:
+        source = spec.inputs[file.input_index]
+        if not spec.options.split or codec_of(file.path) or RECORD_DELIMITER in spec.streaming:
+            return None
+        return source.bare_format.cutter(file, source.reading(spec.max_line_bytes), open_piece)
+
+    if spec.streaming.get("-inputformat") == N_LINE_INPUT:
+        count = max(spec.streaming.number(LINES_PER_MAP, 1), 1)
+        return [[piece] for file in files for piece in _by_lines(file, count, open_piece)]
+    return _by_bytes(files, cutter_of, workers, share, smallest_split(spec.options.properties))
+
+
+def _by_bytes(
+    files: list[Piece],
+    cutter_of: Callable[[Piece], Cutter | None],
+    workers: int,
+    share: int | None,
+    smallest: int,
+) -> list[list[Piece]]:
+    """Give each worker the same number of bytes. `files` has one whole range for each file."""
+    if not files:
+        return []
+    if share is None:
+        total = sum(file.end + _FILE_COST for file in files)
+        rounds = -(-total // (workers * _LARGEST_SHARE))
+        share = max(-(-total // (workers * rounds)), _SMALLEST_SHARE)
+    tasks: list[list[Piece]] = []
+    room = 0
+    for file in files:
+        start, cutter = 0, None
+        while True:
+            if room <= share // 20:
+                tasks.append([])
+                room = share
+            size = max(room, smallest)
+            end = file.end
+            if end - start > size + share // 20 and (cutter := cutter or cutter_of(file)):
+                end = cutter(start + size)
+            tasks[-1].append(file._replace(start=start, end=end))
+            room -= end - start + _FILE_COST
+            start = end
+            if end == file.end:
+                break
+    ranges = [each for task in tasks for each in task]
+    # A process for each range is what Hadoop does. Ranges share one only when that would be slow.
+    return [[each] for each in ranges] if len(ranges) <= 4 * workers else tasks
+
+
+def _by_lines(file: Piece, count: int, open_piece: OpenPiece) -> list[Piece]:
+    """A piece for each `count` lines, as NLineInputFormat gives."""
+    if codec_of(file.path):
+        raise InvalidJobError(f"NLineInputFormat cannot cut the compressed file {file.path}")
+    with open_piece(file) as stream:
+        blocks = read_blocks(limited(stream.read, file.end), with_offsets=True)
+        starts = islice(chain.from_iterable(block.offsets for block in blocks), count, None, count)
+        cuts = [start - 1 for start in starts if start > 1]  # a piece at 0 owns the first line
+    return [
+        file._replace(start=start, end=end)
+        for start, end in zip([0, *cuts], [*cuts, file.end])
+        if file.end
+    ]

@@ -1,0 +1,209 @@
+"""From options to what tasks are told. Jobs, `simulate` and ``hdpmanager task`` share this."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.options.checks import variables
+from hdpmanager.options.job import JobOptions
+from hdpmanager.options.properties import REDUCES, RESHAPING, reducers_by_property
+from hdpmanager.options.streaming import StreamingOptions, parse_arguments
+from hdpmanager.planning.references import References
+from hdpmanager.records.codecs import CODECS
+from hdpmanager.records.encodings import is_wide
+from hdpmanager.warning import warn
+from hdpmanager.worker.kinds.base import Kind, PythonKind
+from hdpmanager.worker.kinds.registry import kind_of_tasks, slips_in_tasks
+from hdpmanager.worker.shuffle.rules import ShuffleRules
+from hdpmanager.worker.spec import Source, Spec
+
+
+def parse_streaming(options: JobOptions, defaults: Mapping[str, str]) -> StreamingOptions:
+    """Parse a job's arguments for Streaming. `defaults` are the manager's properties."""
+    arguments = parse_arguments(options.streaming_args)
+    return StreamingOptions(arguments, _properties(options, defaults)[0])
+
+
+def _properties(options: JobOptions, defaults: Mapping[str, str]) -> tuple[dict[str, str], int]:
+    """Return all of a job's properties, and the number of reducers, on which they then agree."""
+    properties = {**defaults, **options.properties}
+    reducers = _num_reducers(options, properties)
+    properties.update(dict.fromkeys(reducers_by_property(properties), str(reducers)))
+    return properties, reducers
+
+
+def draft_spec(
+    options: JobOptions,
+    streaming: StreamingOptions,
+    inputs: tuple[Source, ...],
+    side_inputs: Mapping[str, Source],
+    references: References,
+    defaults: Mapping[str, str],
+) -> Spec:
+    """Return all of a spec that does not depend on the kind of task, for `finish_spec`."""
+    properties, reducers = _properties(options, defaults)
+    # Hadoop must see each value if it is told to look beyond a line's first field.
+    is_reshaped = options.streaming_args or any(n.startswith(RESHAPING) for n in properties)
+    spec = Spec(
+        options.without_resolved().replace(
+            properties=properties, num_reducers=reducers, sort_values=bool(options.sort_values)
+        ),
+        streaming,
+        inputs=inputs,
+        side_inputs=side_inputs,
+        combiner=references.task("combiner", options.combiner),
+        reducer=references.task("reducer", options.reducer),
+        inter=references.serializer(options.serialization.get("inter", "json")),
+        output=references.serializer(options.serialization.get("output", "json")),
+        conf=references.conf(options.conf),
+        value_key=None
+        if isinstance(options.sort_values, bool)
+        else references.function("sort_values", options.sort_values),
+        shuffle=ShuffleRules(
+            reducers,
+            packs_values=not is_reshaped,
+            key_order=_key_order(options, properties, streaming),
+        ),
+    )
+    _check_formats(spec)
+    return spec
+
+
+def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
+    for name, option in options.changed().items():
+        if option.only_for and kind.name not in option.only_for:
+            advice = " Pass settings in properties." if name == "conf" else ""
+            raise InvalidJobError(f"{name} does not apply to tasks that are {kind}.{advice}")
+    if kind.name not in JobOptions.declared["serialization"].only_for:
+        _refuse_formats(kind, spec, options)
+        spec = _with_raw_side_paths(spec, options)
+    spec = kind.adapt(spec)
+    needs_sample = spec.shuffle.key_order and spec.shuffle.reducers > 1
+    return spec._replace(sampling=_for_sampling(spec)) if needs_sample else spec
+
+
+def _for_sampling(spec: Spec) -> Spec:
+    """Return the job's mappers alone, which write a sample of their keys as plain lines."""
+    for_output = ("mapreduce.output.", "mapred.output.", "-outputformat")
+    properties = {
+        name: value
+        for name, value in spec.options.properties.items()
+        if name not in REDUCES and not name.startswith(for_output)
+    }
+    arguments = [
+        each for each in spec.streaming.arguments if not each.setting[0].startswith(for_output)
+    ]
+    rules = spec.shuffle._replace(reducers=0, sample_for=spec.shuffle.reducers)
+    spec = spec.with_options(arguments, compression=None, properties=properties)
+    return spec._replace(combiner=None, output="raw", shuffle=rules)
+
+
+def _with_raw_side_paths(spec: Spec, options: JobOptions) -> Spec:
+    """A bare path is read in the job's input format, which for functions is raw."""
+    bare = {
+        name: source._replace(serializer="raw")
+        for name, source in spec.side_inputs.items()
+        if not source.job_output and options.side_inputs[name].serializer is None
+    }
+    return spec._replace(side_inputs={**spec.side_inputs, **bare})
+
+
+def _refuse_formats(kind: Kind, spec: Spec, options: JobOptions) -> None:
+    if spec.value_key and not isinstance(kind, PythonKind):
+        raise InvalidJobError(f"sort_values cannot be a function for tasks that are {kind}")
+    for each in options.input_paths or ():
+        has_encoding = each.encoding or each.encoding_errors
+        takes_encoding = kind.name in JobOptions.declared["encoding"].only_for
+        if each.serializer not in (None, "raw") or (has_encoding and not takes_encoding):
+            raise InvalidJobError(f"the settings of {each!r} do not apply to tasks that are {kind}")
+    for source in spec.inputs:
+        if not source.bare_format.is_lines:
+            raise InvalidJobError(
+                f"tasks that are {kind} read lines, but {source.pattern} is written as "
+                f"{type(source.bare_format).__name__}. Write it as json or raw, or use classes."
+            )
+
+
+def _check_formats(spec: Spec) -> None:
+    output, compression = spec.bare_output_format, spec.options.compression
+    if output.inner_codecs and compression not in output.inner_codecs:
+        raise InvalidJobError(f"{type(output).__name__} cannot be compressed with {compression}")
+    needed = [library for form in spec.bare_formats for library in form.libraries[:1]]
+    needed += [CODECS[compression].library] if compression and not output.inner_codecs else []
+    for library in needed:
+        if library.extra and not library.is_installed:
+            raise InvalidJobError(f"the job needs {library.module}: {library.how_to_install}")
+    if spec.streaming.names_a_reader:
+        for source in spec.inputs:
+            if not source.bare_format.is_lines or is_wide(source.encoding):
+                raise InvalidJobError(
+                    f"{source.pattern} cannot be read in its format or encoding by a job that "
+                    "names an input format or a record delimiter for Hadoop. Use two jobs."
+                )
+
+
+def plan_in_process(options: JobOptions, conf: Any = None) -> tuple[PythonKind, Spec]:
+    """Plan a job that needs no egg and no engine, with one input for each of its mappers.
+
+    `conf` becomes the job's own, or its properties if the tasks are functions with a writer.
+    """
+    references = References()
+    mappers = options.mapper.values() if isinstance(options.mapper, Mapping) else [options.mapper]
+    serializer = options.serialization.get("input", "json")
+    sources = tuple(Source("", references.task("mapper", each), serializer) for each in mappers)
+
+    def draft(options: JobOptions) -> Spec:
+        return draft_spec(options, parse_streaming(options, {}), sources, {}, references, {})
+
+    tasks = draft(options).tasks
+    kind = kind_of_tasks(tasks)
+    if not isinstance(kind, PythonKind):
+        raise InvalidJobError(
+            "a Command cannot run in this process. Use a HadoopManager, or a shell pipe."
+        )
+    for text in slips_in_tasks(kind, tasks):
+        warn(text)
+    if conf is not None and kind.name in JobOptions.declared["conf"].only_for:
+        options = options.replace(conf=conf)
+    elif conf is not None:
+        options = options.replace(properties={**options.properties, **variables("conf", conf)})
+    return kind, finish_spec(kind, draft(options), options)
+
+
+def _key_order(
+    options: JobOptions, properties: Mapping[str, str], streaming: StreamingOptions
+) -> str | None:
+    if not options.sort_keys:
+        return None
+    names = [*properties, *(each.setting[0] for each in streaming.arguments)]
+    rivals = [name for name in names if name.startswith(("-partitioner", "-io", *RESHAPING))]
+    if rivals:
+        raise InvalidJobError(
+            f"sort_keys decides the order and the parts itself. Leave out {rivals[0]}."
+        )
+    return "descending" if options.sort_keys == "descending" else "ascending"
+
+
+def _num_reducers(options: JobOptions, properties: Mapping[str, str]) -> int:
+    number = options.num_reducers
+    for name, by_property in reducers_by_property(properties).items():
+        if number is None:
+            number = by_property
+        elif number != by_property and name in options.properties:
+            raise InvalidJobError(f"num_reducers is {number}, but {name} is {by_property}")
+    if number is None:
+        number = int(options.reducer is not None or bool(options.sort_keys))
+    if number == 0 and options.sort_keys:
+        raise InvalidJobError("sort_keys needs reducers, but num_reducers is 0")
+    if number == 0 and options.reducer is not None:
+        raise InvalidJobError(
+            "a reducer needs reducers, but num_reducers is 0. "
+            "Leave it out, or set num_reducers to 1 or more."
+        )
+    if number == 0 and options.combiner is not None:
+        raise InvalidJobError(
+            "a combiner needs reducers, but this job has none. Leave it out, or add a reducer."
+        )
+    return number

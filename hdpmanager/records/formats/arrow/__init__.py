@@ -1,0 +1,1 @@
+"""What the formats that pyarrow reads and writes have in common."""

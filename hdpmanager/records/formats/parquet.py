@@ -1,0 +1,111 @@
+"""Parquet, by pyarrow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from operator import sub
+from typing import Any, BinaryIO
+
+from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat
+from hdpmanager.records.formats.arrow.values import leaves
+from hdpmanager.records.formats.spark_calendar import has_legacy_calendar
+from hdpmanager.records.libraries import Library
+from hdpmanager.records.lines import MB
+
+_PARQUET = Library("pyarrow.parquet", "parquet")
+_MOST_ROWS = 4096
+#: What a batch takes on average, and at worst.
+_USUAL_BYTES, _MOST_BYTES = MB, 8 * MB
+#: Every value takes about this much as a Python object.
+_LEAST_VALUE_BYTES = 32
+
+
+class Parquet(ArrowFormat):
+    """The format ``"parquet"``: a record is a dict, as pyarrow's ``to_pylist`` gives it.
+
+    :param columns: The columns to read. In output, the names for the fields of a tuple.
+    :param schema: What ``pyarrow.schema`` takes, such as ``{"city": "string", "total": "int64"}``.
+        Default: the file's, or for output what the records show.
+    """
+
+    inner_codecs: Mapping[str | None, str] = {None: "snappy", "gzip": "gzip", "zstd": "zstd"}
+
+    def open_file(self, stream: BinaryIO) -> ArrowFile:
+        return _ParquetFile(stream)
+
+    def open_writer(self, file: Any, compression: str | None, schema: Any) -> Any:
+        codec = self.inner_codecs[compression]
+        return _PARQUET.load().ParquetWriter(
+            file, schema, compression=codec, write_page_checksum=True
+        )
+
+
+class _ParquetFile(ArrowFile):
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._file = self._open()
+        self._footer = footer = self._file.metadata
+        self.schema = self._file.schema_arrow
+        # Some writers leave the footer's own count of rows at 0.
+        self.group_sizes = [footer.row_group(n).num_rows for n in range(footer.num_row_groups)]
+        marks = (footer.metadata or {}).items()
+        self.has_legacy_calendar = has_legacy_calendar(
+            {name.decode("latin-1"): value.decode("latin-1") for name, value in marks}
+        )
+
+    def _open(self, **options: Any) -> Any:
+        return _PARQUET.load().ParquetFile(
+            self._stream,
+            buffer_size=MB,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            # In nanoseconds, the times of Hive and Impala would overflow for the year 9999.
+            coerce_int96_timestamp_unit="us",
+            **options,
+        )
+
+    def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
+        rows = max(self._rows_in_a_batch(group, columns), 1)
+        yield from self._file.iter_batches(rows, [group], columns, use_threads=False)
+
+    def _rows_in_a_batch(self, index: int, columns: list[str]) -> int:
+        """Go by the longest values too, since a dictionary stores one once for many rows."""
+        group = self._footer.row_group(index)
+        chunks = [group.column(number) for number in range(group.num_columns)]
+        chunks_of = {name: [each for each in chunks if _is_in(each, name)] for name in columns}
+        wanted = [chunk for each in chunks_of.values() for chunk in each]
+        rows: int = min(_USUAL_BYTES * group.num_rows // max(group.total_byte_size, 1), _MOST_ROWS)
+        # No value is longer than its chunk, which spares small files the look at their
+        # dictionaries.
+        if sum(chunk.num_values * chunk.total_uncompressed_size for chunk in wanted) <= _MOST_BYTES:
+            return rows
+        kept = [chunk.path_in_schema for chunk in wanted if _has_dictionary(chunk)]
+        probe = self._open(metadata=self._footer, read_dictionary=kept)
+        first_row = next(probe.iter_batches(1, [index], columns, use_threads=False))
+        group_bytes = sum(
+            max(chunk.num_values for chunk in chunks_of[name]) * _longest_value(first_row[name])
+            for name in columns
+        )
+        return min(rows, int(_MOST_BYTES * group.num_rows // group_bytes))
+
+
+def _is_in(chunk: Any, column: str) -> bool:
+    return f"{chunk.path_in_schema}.".startswith(f"{column}.")
+
+
+def _has_dictionary(chunk: Any) -> bool:
+    is_mixed = any(name.startswith("DELTA") for name in chunk.encodings)  # Arrow cannot keep those
+    return chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and not is_mixed
+
+
+def _longest_value(column: Any) -> int:
+    return sum(max(_longest_in(array), _LEAST_VALUE_BYTES) for array in leaves(column))
+
+
+def _longest_in(array: Any) -> int:
+    kind = str(array.type)
+    if kind not in ("string", "binary", "large_string", "large_binary") or not len(array):
+        return int(array.nbytes // max(len(array), 1))
+    offsets = memoryview(array.buffers()[1]).cast("q" if kind.startswith("large") else "i")
+    offsets = offsets[array.offset : array.offset + len(array) + 1]
+    return int(max(map(sub, offsets[1:], offsets)))

@@ -1,1 +1,0 @@
-"""What a task reads and writes beside its own input and output."""

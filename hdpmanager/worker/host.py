@@ -1,0 +1,176 @@
+"""The host: a task's one view of its surroundings. Each engine brings its own, from `hosts`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, BinaryIO, NamedTuple
+
+from hdpmanager.records.codecs import compressing
+from hdpmanager.records.formats import make_format, read_records
+from hdpmanager.records.lines import Write
+from hdpmanager.records.parts import part_name
+from hdpmanager.records.splits import FileSplit, Piece, Split
+from hdpmanager.worker.outcome import Outcome
+from hdpmanager.worker.shuffle.rules import KeyCuts
+from hdpmanager.worker.spec import Spec
+from hdpmanager.worker.usercode.code import Code
+
+#: The name of each variable that describes a mapper's input holds this text.
+INPUT_VARIABLES = "map_input_"
+
+
+class SharedInputs(NamedTuple):
+    """Holds what the driver finds out at the start of a run, and every task may need."""
+
+    side_files: Mapping[str, Sequence[Piece]] = {}
+    key_cuts: KeyCuts = ()
+
+
+class Host:
+    """Gives one attempt of one task its input and its code, and takes its output."""
+
+    #: A local folder for the library's own files, or None for the temporary folder.
+    scratch: str | None = None
+    #: Why `write_to` cannot work here, if it cannot.
+    lacks_named_outputs = ""
+
+    def __init__(self, spec: Spec, phase: str, number: int, shared: SharedInputs) -> None:
+        self.spec = spec
+        self.phase = phase
+        #: The task's number within its phase, which is also that of its parts.
+        self.number = number
+        self.shared = shared
+        self.compression = spec.options.compression
+        self.omits_empty_part = spec.omits_empty_parts
+        #: The names in the working directory, and the shipped files that they link to.
+        self.links: Mapping[str, str] = {}
+        self._loaded: dict[Code, Any] = {}
+
+    # Input
+
+    def pieces(self) -> Sequence[Piece]:
+        """Return what a map task reads, in order."""
+        raise NotImplementedError
+
+    def sorted_blocks(self) -> Iterator[bytes]:
+        """Yield the lines that a reduce task reads."""
+        raise NotImplementedError
+
+    def open(self, piece: Piece) -> AbstractContextManager[BinaryIO]:
+        """Open all of the piece's file as it is stored, in a stream that can seek."""
+        raise NotImplementedError
+
+    @contextmanager
+    def split(self, piece: Piece) -> Iterator[Split]:
+        """Open one of the `pieces` for its mapper."""
+        os.environ.update(input_variables(piece))
+        with self.open(piece) as file:
+            yield FileSplit(piece, file, self.advance, self.open)
+
+    def side_records(self, name: str, warn: Callable[[str], None]) -> Iterator[Any]:
+        source = self.spec.side_inputs[name]
+        form = make_format(self.load(source.serializer))
+        reading = source.reading(self.spec.max_line_bytes)._replace(warn=warn)
+        for piece in self.shared.side_files[name]:
+            with self.open(piece) as file:
+                yield from read_records(form, FileSplit(piece, file, on_read=int), reading)
+
+    @property
+    def input_uri(self) -> str:
+        """The current split's file, as user code finds it in the environment."""
+        return os.environ.get("mapreduce_map_input_file", "")
+
+    @input_uri.setter
+    def input_uri(self, uri: str) -> None:
+        os.environ.update(mapreduce_map_input_file=uri, map_input_file=uri)
+
+    # Output
+
+    @property
+    def feeds_reducers(self) -> bool:
+        return self.phase == "map" and bool(self.spec.shuffle.reducers)
+
+    def shuffle(self) -> AbstractContextManager[Write]:
+        """Take a map task's lines for the reducers."""
+        raise NotImplementedError
+
+    def create(self, name: str) -> AbstractContextManager[BinaryIO]:
+        """Make a file below the output. It shows there only if this attempt is committed."""
+        raise NotImplementedError
+
+    def part_name(self) -> str:
+        form = self.spec.bare_output_format
+        return part_name(self.number, form, self.compression, is_early=self.feeds_reducers)
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[Write]:
+        """Write a file below the output, compressed as its name says."""
+        with self.create(name) as file, compressing(name, file) as stream:
+            yield stream.write
+
+    @contextmanager
+    def main_part(self) -> Iterator[Write]:
+        """Write this task's part of the main output. It is made when its first bytes come."""
+        with ExitStack() as cleanup:
+            opened: list[Write] = []
+
+            def write(block: bytes) -> None:
+                if not opened and (block or not self.omits_empty_part):
+                    opened.append(cleanup.enter_context(self.part(self.part_name())))
+                if block:
+                    opened[0](block)
+
+            write(b"")
+            yield write
+
+    # Reports
+
+    def commit(self, outcome: Outcome) -> None:
+        """End the task. Its files count only if the outcome has no failure."""
+        raise NotImplementedError
+
+    def status(self, text: str) -> None:
+        """Show the user what the task is doing."""
+
+    def advance(self, size: int) -> None:
+        """Report that so many more bytes have been read."""
+
+    def fit_counter(self, group: str, name: str) -> tuple[str, str]:
+        """Return a counter's names in a form that can reach the driver."""
+        return group, name
+
+    # The user's code
+
+    def load(self, reference: Any) -> Any:
+        """Return what a `Code` stands for, and anything else as it is."""
+        if not isinstance(reference, Code):
+            return reference
+        if reference not in self._loaded:
+            self._loaded[reference] = self._load_code(reference)
+        return self._loaded[reference]
+
+    def _load_code(self, code: Code) -> Any:
+        raise NotImplementedError
+
+    def has_leftovers(self) -> bool:
+        """Tell whether the last split has left anything that the next one could see."""
+        return False
+
+    def start_afresh(self) -> None:
+        """Clear away the leftovers, so that the next split begins as in a new process."""
+
+
+def input_variables(piece: Piece, uri: str | None = None) -> dict[str, str]:
+    """Return the variables by which Streaming describes a split, under new and old names."""
+    values = {
+        "file": uri or (f"file:{piece.path}" if piece.path.startswith("/") else piece.path),
+        "start": piece.start,
+        "length": piece.end - piece.start,
+    }
+    return {
+        f"{prefix}{INPUT_VARIABLES}{name}": str(value)
+        for name, value in values.items()
+        for prefix in ("mapreduce_", "")
+    }

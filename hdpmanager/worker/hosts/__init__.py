@@ -1,0 +1,1 @@
+"""A task's surroundings on each engine, and the life of its process."""

@@ -1,0 +1,53 @@
+"""A task that only imports the job's code from the egg, so that mistakes show before it runs."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NamedTuple
+
+from hdpmanager.errors import InvalidJobError
+from hdpmanager.interpreter import EGG_ROOT
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.kinds.registry import kind_of_tasks, slips_in_tasks
+from hdpmanager.worker.kinds.slips import calls
+from hdpmanager.worker.usercode.code import Code
+from hdpmanager.worker.usercode.loading import NameNotFound, origin_of
+
+
+class Findings(NamedTuple):
+    kind: str
+    #: Whether a task seems to call `write_to`.
+    writes_named: bool
+
+
+def probe(context: Context) -> Findings:
+    spec = context.spec
+    tasks = [(role, _load_task(context, role, task)) for role, task in spec.tasks]
+    for reference in spec.references:
+        context.load(reference)
+    kind = kind_of_tasks(tasks)
+    writes_named = any(calls(task, "write_to") for _, task in tasks)
+    for text in slips_in_tasks(kind, tasks):
+        context.warn(text)
+    return Findings(kind.name, writes_named)
+
+
+def _load_task(context: Context, role: str, reference: Any) -> Any:
+    if not isinstance(reference, Code) or reference.pickled is not None:
+        return context.load(reference)
+    outside = InvalidJobError(
+        f"the {role} {reference.path} would not be in the job's egg. "
+        "Check its name, root_package, and packages and modules in job_env."
+    )
+    try:
+        task = context.load(reference)
+    except NameNotFound as error:
+        raise InvalidJobError(f"cannot import the {role}: {error}").cured_by(role) from None
+    except ModuleNotFoundError as error:
+        if reference.path.startswith(f"{error.name}."):
+            raise outside from None
+        raise
+    module = sys.modules.get(reference.path.rpartition(".")[0])
+    if not (origin_of(module) or EGG_ROOT).startswith(EGG_ROOT):
+        raise outside
+    return task

@@ -1,0 +1,151 @@
+"""What the hosts share whose task has a process of its own, which runs from the egg."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from hdpmanager import core
+from hdpmanager.interpreter import integers_of_any_size
+from hdpmanager.records.libraries import LIBRARIES_LINK
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.host import Host
+from hdpmanager.worker.hosts.channel import Channel, Status
+from hdpmanager.worker.hosts.surroundings import Surroundings
+from hdpmanager.worker.outcome import Outcome, Tally
+from hdpmanager.worker.usercode import loading
+from hdpmanager.worker.usercode.code import Code
+from hdpmanager.worker.usercode.tracebacks import BreakpointInTask, describe_error
+
+if TYPE_CHECKING:
+    from hdpmanager.worker.hosts.user_state import UserState
+
+_SECONDS_TO_EXIT = 5
+
+
+class ProcessHost(Host):
+    scratch: str
+    #: The way to whoever started the process.
+    channel: Channel
+    #: The local folder that holds the attempt's files until it is committed.
+    attempt_folder: str
+    _last_status: str | None = None
+    _user_state: UserState | None = None
+
+    def run(self, work: Callable[[Context], Any]) -> None:
+        """Do `work` as this process's one task, and commit its outcome."""
+        # Buffers hold many objects and no cycles, so frequent collections would only rescan them.
+        gc.set_threshold(200_000, 20, 100)
+        gc.freeze()  # nor need the modules so far be scanned, not even at exit
+        gc.enable()
+        context, process_id = Context(self), os.getpid()
+        try:
+            with integers_of_any_size():
+                self._prepare(context)
+                result = work(context)
+            context.raise_if_broken()
+            context.tally.tasks_with_c = int(core.USES_C)
+            context.tally.tasks_without_c = int(not core.USES_C)
+            _flush_prints()
+            self.commit(Outcome(context.tally, result=result))
+        except BaseException as error:
+            if os.getpid() != process_id:  # a child that the user's code forked is on its way out
+                raise
+            _flush_prints()
+            self.commit(Outcome(Tally(), context.failure(error)))
+            os._exit(1)  # without waiting for the user's threads
+        signal.alarm(
+            _SECONDS_TO_EXIT
+        )  # the work is done, so a thread that never ends may be killed
+
+    def _prepare(self, context: Context) -> None:
+        imports = self.spec.imports
+        for name, target in self.links.items():
+            with suppress(FileExistsError):  # the tasks of Hadoop's local runner share a folder
+                os.symlink(target, name)
+        if LIBRARIES_LINK in self.links:
+            sys.path.append(os.path.abspath(LIBRARIES_LINK))
+        self._surroundings = Surroundings(os.getcwd())
+        threading.excepthook = partial(_warn_of_thread, context, threading.excepthook)
+        if "PYTHONBREAKPOINT" not in os.environ:
+            sys.breakpointhook = partial(_refuse_breakpoint, context)
+        sys.argv = list(imports.argv)
+        if imports.withholds_arguments:
+            sys.argv = loading.WithheldArguments(imports.argv[0], context.critical)  # type: ignore[assignment]
+        loading.prepare(imports)
+        self._import_code()
+
+    def _import_code(self) -> None:
+        loading.import_script(self.spec.imports)
+        for _, task in self.spec.tasks:
+            if isinstance(task, Code) and task.pickled:  # it may bring the classes of records
+                self.load(task)
+        if self.phase == "map" and len(self.pieces()) > 1:
+            from hdpmanager.worker.hosts.user_state import UserState
+
+            codes = dict.fromkeys(each for each in self.spec.references if isinstance(each, Code))
+            self._user_state = UserState(self.spec.imports, list(map(self.load, codes)))
+            self._surroundings.note_variables()  # a library may need those that its import has set
+
+    def _load_code(self, code: Code) -> Any:
+        return loading.load(code, self.spec.imports)
+
+    def has_leftovers(self) -> bool:
+        assert self._user_state
+        return self._user_state.has_changed() or self._surroundings.have_changed()
+
+    def start_afresh(self) -> None:
+        assert self._user_state
+        self._user_state.forget()
+        self._loaded.clear()
+        if self._surroundings.have_changed():
+            self._surroundings.restore()
+        self._import_code()
+
+    def create(self, name: str) -> BinaryIO:
+        path = os.path.join(self.attempt_folder, name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return open(path, "xb")
+
+    def status(self, text: str) -> None:
+        if text != self._last_status:
+            self._last_status = text
+            self.channel.send(Status(text[:500]))
+
+
+def merge_folder(folder: str, target: str) -> None:
+    """Move all that is in a folder into another, which keeps its own permissions."""
+    import shutil
+
+    os.makedirs(target, exist_ok=True)
+    for entry in list(os.scandir(folder)):
+        move = merge_folder if entry.is_dir() else shutil.move
+        move(entry.path, os.path.join(target, entry.name))
+    os.rmdir(folder)
+
+
+def _flush_prints() -> None:
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError, ValueError):
+            stream.flush()
+
+
+def _warn_of_thread(context: Context, show: Callable[[Any], object], ending: Any) -> None:
+    show(ending)
+    if not isinstance(ending.exc_value, SystemExit):
+        context.warn(
+            f"a thread ended with {describe_error(ending.exc_value)}, so records may be missing. "
+            "To fail the job in that case, use a ThreadPoolExecutor, and ask for each result()."
+        )
+
+
+def _refuse_breakpoint(context: Context, *_: Any, **__: Any) -> None:
+    with context.critical():
+        raise BreakpointInTask("breakpoint() was called in a task")

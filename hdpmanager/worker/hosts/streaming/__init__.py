@@ -1,0 +1,1 @@
+"""Tasks under Hadoop Streaming, which gives them pipes and environment variables."""

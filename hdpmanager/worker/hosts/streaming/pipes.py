@@ -1,0 +1,105 @@
+"""What goes through Streaming's pipes. The driver's command line and the task must agree on it.
+
+The pipes carry only lines. For any other file, Hadoop gives a mapper a manifest that lists it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import product
+from typing import BinaryIO
+
+from hdpmanager import globs
+from hdpmanager.errors import RecordError
+from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.lines import Block, join_lines, read_chunks, split_lines, with_lf
+from hdpmanager.records.splits import Piece, Split
+from hdpmanager.worker.kinds.registry import kind_named
+from hdpmanager.worker.spec import Source, Spec
+
+MANIFEST_SUFFIX = ".hdpmanager-pieces.gz"  # Hadoop never splits gzip
+_OFFSET_BYTES = 20  # an offset and its tab
+
+
+def is_piped(spec: Spec, source: Source, path: str) -> bool:
+    """Tell whether Hadoop reads a file for the mapper, which must otherwise open it itself."""
+    form, codec = source.bare_format, codec_of(path)
+    reading = source.reading(spec.max_line_bytes)._replace(keeps_offsets=spec.keeps_skipped)
+    if not form.can_be_piped(reading):
+        return False
+    if not codec or spec.streaming.names_a_reader:
+        return True
+    # Some sites have the other codecs, but those take a cut file for whole, so ours come first.
+    is_hadoops = codec.hadoop_class or not codec.library.is_installed
+    return bool(form.is_lines and is_hadoops and path.endswith(codec.suffix))
+
+
+def pipes_offsets(spec: Spec) -> bool:
+    """Tell whether Hadoop sends each line behind its offset."""
+    for_skipped = spec.keeps_skipped and not spec.streaming.names_a_reader
+    return for_skipped or kind_named(spec.kind).takes_offsets
+
+
+def writes_own_parts(spec: Spec) -> bool:
+    """Tell whether tasks must write the parts, because Hadoop lacks their format or codec."""
+    return spec.omits_empty_parts
+
+
+def write_manifest(pieces: Iterable[Piece]) -> bytes:
+    import gzip
+    import json
+
+    return gzip.compress(json.dumps(list(pieces)).encode())
+
+
+def read_manifest(line: bytes) -> list[Piece]:
+    import json
+
+    # Hadoop may put the line's offset before it.
+    return [Piece(*fields) for fields in json.loads(line[line.index(b"[") :])]
+
+
+def find_input(spec: Spec, patterns: Sequence[str], uri: str) -> tuple[int, str]:
+    """Return which input a piped file belongs to, and its path as the driver would spell it."""
+    origin, bare = globs.split_origin(uri)
+    for visible_only, path in product([True, False], [origin + bare, bare]):
+        depths = (globs.depth_below(pattern, path, visible_only) for pattern in patterns)
+        if found := [(depth, index) for index, depth in enumerate(depths) if depth is not None]:
+            return min(found)[1], path
+    if not all(map(spec.inputs[0].reads_like, spec.inputs)):
+        raise RecordError(f"cannot tell which of the job's inputs {uri!r} belongs to")
+    return 0, uri
+
+
+class PipedSplit(Split):
+    """Gives the lines that Hadoop has read for a mapper."""
+
+    has_finished_lines = True
+
+    def __init__(
+        self,
+        spec: Spec,
+        piece: Piece,
+        lines: BinaryIO,
+        open_top: Callable[[], AbstractContextManager[BinaryIO]],
+    ) -> None:
+        super().__init__(lines, piece.path or None)
+        self.input_index, self.start = piece.input_index, piece.start
+        self._has_offsets = pipes_offsets(spec)
+        self._open_top = open_top
+
+    def from_the_top(self) -> AbstractContextManager[BinaryIO]:
+        return self._open_top()
+
+    def blocks(self, max_line_bytes: int, with_offsets: bool = False) -> Iterator[Block]:
+        if not self._has_offsets:
+            for chunk in read_chunks(self.stream.read, max_line_bytes):
+                yield Block(with_lf(chunk))
+            return
+        are_true = not (self.start and (self.path or "").endswith(".bz2"))
+        for chunk in read_chunks(self.stream.read, max_line_bytes + _OFFSET_BYTES):
+            keys, _, lines = zip(*[line.partition(b"\t") for line in split_lines(with_lf(chunk))])
+            # Another input format than the default may give keys that are not offsets.
+            offsets = [int(key) if key.isdigit() else key.decode() for key in keys]
+            yield Block(join_lines(list(lines)), offsets if are_true else [None] * len(lines))

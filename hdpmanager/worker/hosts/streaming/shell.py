@@ -1,0 +1,103 @@
+"""The cluster's files, from a task, for what Streaming's pipes cannot carry.
+
+Hadoop's own shell needs nothing installed, and serves every file system with the task's token.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import subprocess
+import tempfile
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import IO, BinaryIO
+from urllib.parse import quote
+
+from hdpmanager import globs
+from hdpmanager.errors import RecordError
+from hdpmanager.records.lines import MB
+from hdpmanager.records.streams import as_stream, cut_by_sizes
+from hdpmanager.worker.hosts.process import merge_folder
+
+
+def is_in_a_container(folder: str) -> bool:
+    """Tell whether the task that began in `folder` runs on YARN."""
+    return "CONTAINER_ID" in os.environ and os.path.exists(os.path.join(folder, "job.xml"))
+
+
+class HadoopShell:
+    def __init__(
+        self, hadoop_fs: Sequence[str], folder: str, on_progress: Callable[[], None]
+    ) -> None:
+        """`hadoop_fs` is the driver's command, which serves where tasks run on its machine."""
+        self._on_progress = on_progress
+        self._environment = {**os.environ, "LC_ALL": "C.UTF-8"}
+        self._shell = list(hadoop_fs)
+        if is_in_a_container(folder):
+            # Without Kerberos, a container runs as YARN's own user, which the shell would act as.
+            if user := os.environ.get("mapreduce_job_user_name"):
+                self._environment["HADOOP_USER_NAME"] = user
+            java = os.path.join(os.environ.get("JAVA_HOME", "/usr"), "bin", "java")
+            shell = ["org.apache.hadoop.fs.FsShell", "-conf", os.path.join(folder, "job.xml")]
+            self._shell = [java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", *shell]
+
+    def read(self, files: list[tuple[str, int]]) -> Iterator[BinaryIO]:
+        """A stream for each URI and size. One JVM reads them all, so their sizes must hold."""
+        changed = RecordError("the file, or one before it, has changed since the job began")
+        with closing(self._output("-cat", *(globs.escape(uri) for uri, _ in files))) as chunks:
+            yield from cut_by_sizes(as_stream(chunks).read, files, lambda _: changed)
+
+    @contextmanager
+    def top_of(self, uri: str) -> Iterator[BinaryIO]:
+        with closing(self._output("-cat", globs.escape(uri))) as chunks:
+            yield as_stream(chunks)
+
+    def publish(self, folder: str) -> None:
+        """Hand what is in a local folder to Hadoop, which keeps it if this attempt succeeds."""
+        target = os.environ["mapreduce_task_output_dir"]
+        origin, path = globs.split_origin(target)
+        if origin == "file://":
+            merge_folder(folder, path)
+            return
+        # Under the target's own name, it goes in one piece, however many names it has.
+        parent, _, name = target.rpartition("/")
+        renamed = os.path.join(os.path.dirname(folder), name)
+        os.rename(folder, renamed)
+        list(self._output("-mkdir", "-p", globs.escape(target)))
+        list(self._output("-put", "-f", "-d", f"file://{quote(renamed)}", globs.escape(parent)))
+
+    def leave(self, name: str, text: str, folder: str) -> None:
+        """Write a private file in or below `folder`, which need not exist, with one call."""
+        with tempfile.TemporaryDirectory(dir=os.getcwd()) as local:
+            with open(os.path.join(local, name), "w", encoding="utf-8") as file:
+                file.write(text)
+            put = ("-put", "-d", f"file://{quote(local)}", globs.escape(folder))
+            list(self._output("-D", "fs.permissions.umask-mode=077", *put))
+
+    def _output(self, *arguments: str) -> Generator[bytes, None, None]:
+        command = [*self._shell, *arguments]
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=log, env=self._environment
+            ) as process,
+        ):
+            assert process.stdout
+            try:
+                yield from self._while_waiting(process.stdout)
+                if process.wait():
+                    log.seek(0)
+                    said = log.read().decode(errors="replace").strip()[-1000:]
+                    raise RecordError(f"hadoop fs failed in the task: {said}")
+            finally:
+                process.kill()
+
+    def _while_waiting(self, output: IO[bytes]) -> Iterator[bytes]:
+        """A long upload prints nothing, and must not be taken for a task that hangs."""
+        while True:
+            self._on_progress()
+            if select.select([output], [], [], 5)[0]:
+                if not (data := os.read(output.fileno(), MB)):
+                    return
+                yield data

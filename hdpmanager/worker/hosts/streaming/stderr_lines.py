@@ -1,0 +1,129 @@
+"""What a task writes on standard error under Streaming: ``reporter:`` lines, and its outcome.
+
+``reporter:`` lines have no escapes, so awkward characters are swapped out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hdpmanager.worker.outcome import (
+    MAX_COUNTER_GROUP,
+    Counters,
+    Failure,
+    Outcome,
+    ReducerLoad,
+    Tally,
+)
+
+#: The line with a task's outcome starts with this. The outcome's numbers travel as counters.
+OUTCOME = "hdpmanager:outcome:"
+#: On YARN, a task may also leave that line beside its parts, in a file whose name starts with this.
+OUTCOME_FILE = "_outcome-"
+#: Once a reducer has run this long, such a file costs it little, so it leaves one for its load.
+LONG_TASK_SECONDS = 60
+#: Goes before all that user code prints, so that none of it is taken for a report.
+TASK_OUTPUT = "| "
+#: Goes before what the library itself logs there.
+TASK_LOG = TASK_OUTPUT + "hdpmanager: "
+
+#: Groups in the client's log that are not the user's.
+STATS_GROUP = "hdpmanager stats"
+_RESERVED_GROUPS = frozenset(
+    {
+        STATS_GROUP,
+        "File System Counters",
+        "Job Counters",
+        "Map-Reduce Framework",
+        "Shuffle Errors",
+        "File Input Format Counters",
+        "File Output Format Counters",
+    }
+)
+
+#: Follows the name of each of the user's groups, as a vendor's Hadoop adds groups of its own.
+_USERS = " (job)"
+
+# A character moves to the private use area, which keeps a name's length.
+_SHIFT = 0xF000
+_HIDE = {code: _SHIFT + code for code in (*range(32), ord(","), 127)}
+_SHOW = {_SHIFT + code: code for code in range(128)}
+
+
+def is_reserved(group: str) -> bool:
+    return group.strip() in _RESERVED_GROUPS or group.startswith("org.apache.hadoop.")
+
+
+def hide(text: str) -> str:
+    if text[0].isascii() and (text[0] == " " or is_reserved(text)):
+        text = chr(_SHIFT + ord(text[0])) + text[1:]
+    return text.translate(_HIDE)
+
+
+def show(text: str) -> str:
+    return text.translate(_SHOW)
+
+
+def counter_line(group: str, name: str, amount: int) -> str:
+    return f"reporter:counter:{group},{name},{amount}"
+
+
+def users_group(shown: str) -> str | None:
+    """The user's name for a group in the client's log. A long one has had no room for the mark."""
+    return show(shown.removesuffix(_USERS)) if shown.endswith(_USERS) or _is_long(shown) else None
+
+
+def _is_long(group: str) -> bool:
+    return len(group.encode("utf-16-le", "replace")) // 2 + len(_USERS) > MAX_COUNTER_GROUP
+
+
+def counter_lines(counters: Counters, for_driver: bool = False) -> Iterator[str]:
+    for group, names in counters.items():
+        shown = hide(group)
+        if for_driver:
+            shown = (
+                shown.replace("(", chr(_SHIFT + ord("("))) if _is_long(shown) else shown + _USERS
+            )
+        for name, amount in names.items():
+            yield counter_line(shown, hide(name), amount)
+
+
+def status_line(text: str) -> str:
+    return "reporter:status:" + " ".join(text.split())
+
+
+def outcome_line(outcome: Outcome) -> str:
+    import json
+
+    tally = outcome.tally
+    details = [outcome.failure, tally.skipped_examples, tally.warnings, tally.loads, tally.columns]
+    return OUTCOME + json.dumps(details)
+
+
+def find_outcomes(log: str) -> Iterator[Outcome]:
+    for line in log.split("\n"):
+        if line.startswith(OUTCOME):
+            with suppress(ValueError):  # a log may be cut anywhere
+                yield _outcome(line.removeprefix(OUTCOME))
+
+
+def _outcome(text: str) -> Outcome:
+    import json
+
+    tally = Tally()
+    failure, skipped, warnings, loads, tally.columns = json.loads(text)
+    tally.skipped_examples, tally.warnings = (
+        list(map(_failure, skipped)),
+        list(map(_failure, warnings)),
+    )
+    tally.loads = [
+        ReducerLoad(number, count, list(map(tuple, keys))) for number, count, keys in loads
+    ]
+    return Outcome(tally, failure and _failure(failure))
+
+
+def _failure(fields: list[Any]) -> Failure:
+    failure = Failure(*fields)
+    return failure._replace(cure=failure.cure and (*failure.cure,))

@@ -1,0 +1,58 @@
+"""The working directory and the environment, in which one split must leave nothing for the next."""
+
+from __future__ import annotations
+
+import os
+
+from hdpmanager.worker.host import INPUT_VARIABLES
+
+_PREFIX = "_hdpmanager_"
+_INPUT_VARIABLES = INPUT_VARIABLES.encode()
+
+
+class Surroundings:
+    """Gives the user's code a working directory of its own, with links to the shipped files.
+
+    The folder in which a task begins will not do: Hadoop's local runner starts all tasks in one.
+    """
+
+    def __init__(self, start: str) -> None:
+        self._start = start
+        self._shipped = {name for name in os.listdir(start) if not name.startswith(_PREFIX)}
+        self._enter_new_folder()
+        self.note_variables()
+
+    def _enter_new_folder(self) -> None:
+        os.mkdir(folder := os.path.join(self._start, _PREFIX + os.urandom(6).hex()))
+        os.chdir(folder)
+        self._folder = os.getcwd()
+        for name in self._shipped:
+            os.symlink(os.path.join(self._start, name), name)
+
+    def note_variables(self) -> None:
+        """Take the environment as it is now for the one that each split begins with."""
+        self._variables = _variables()
+
+    def have_changed(self) -> bool:
+        if _variables() != self._variables:
+            return True
+        try:
+            return os.getcwd() != self._folder or self._shipped != set(os.listdir())
+        except OSError:  # the user's code has removed its working directory
+            return True
+
+    def restore(self) -> None:
+        import shutil
+
+        used = self._folder
+        self._enter_new_folder()
+        shutil.rmtree(used, ignore_errors=True)
+        for name in _variables().keys() - self._variables.keys():
+            del os.environb[name]
+        os.environb.update(self._variables)
+
+
+def _variables() -> dict[bytes, bytes]:
+    # Through the public mapping, this would take longer than mapping a small file.
+    everything = vars(os.environ)["_data"]
+    return {name: value for name, value in everything.items() if _INPUT_VARIABLES not in name}

@@ -1,0 +1,81 @@
+"""Slips in a class that would give empty or unreduced output with no error."""
+
+from __future__ import annotations
+
+import dis
+import inspect
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+#: What other tools call our methods.
+_OTHER_NAMES = {
+    **{f"{role}_init": "setup" for role in ("mapper", "combiner", "reducer")},
+    **{f"{role}_final": "teardown" for role in ("mapper", "combiner", "reducer")},
+    "cleanup": "teardown",
+}
+
+
+def slips_in_class(role: str, task: type) -> Iterator[str]:
+    own = _own_members(task)
+    methods = {name: inspect.unwrap(each) for name, each in own.items() if inspect.isfunction(each)}
+    called = ["setup", "teardown", *(["map", "line_grep"] if role == "mapper" else ["reduce"])]
+    used = {name for each in methods.values() for name in names_in(getattr(each, "__code__", None))}
+    for name, method in methods.items():
+        if name in called:
+            yield from slips_in_method(f"{task.__name__}.{name}", method)
+        elif name not in used and (
+            meant := _meant(name, [each for each in called if each not in own])
+        ):
+            yield f"{task.__name__}.{name} is never called. Name it {meant}."
+
+
+def _own_members(task: type) -> dict[str, Any]:
+    return {
+        name: getattr(value, "__func__", value)
+        for base in reversed(task.__mro__[:-1])
+        if not base.__module__.startswith("hdpmanager.")
+        for name, value in vars(base).items()
+    }
+
+
+def calls(task: Any, name: str) -> bool:
+    """Whether the code of a class or function names that method of the library's."""
+    own = _own_members(task) if isinstance(task, type) else {"": task}
+    codes = (getattr(each, "__code__", None) for each in own.values())
+    return name not in own and any(name in names_in(code) for code in codes)
+
+
+def _meant(name: str, missing: list[str]) -> str | None:
+    if name in _OTHER_NAMES:
+        return _OTHER_NAMES[name]
+    from difflib import get_close_matches
+
+    plain = name.lower().strip("_")
+    alike = [
+        each for each in missing if plain.startswith(f"{each}_") or sorted(plain) == sorted(each)
+    ]
+    return next(iter(alike + get_close_matches(plain, missing, 1, 0.75)), None)
+
+
+def slips_in_method(title: str, method: Any) -> Iterator[str]:
+    if inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method):
+        yield f"{title} is async, so its body never runs. Write def in place of async def."
+    elif inspect.isgeneratorfunction(method) and returns_a_value(getattr(method, "__code__", None)):
+        yield f"{title} yields, so what it returns is dropped. Write yield in place of that return."
+
+
+def returns_a_value(code: CodeType | None) -> bool:
+    instructions = list(dis.get_instructions(code)) if code else []
+    return any(
+        (each.opname == "RETURN_VALUE" and (before.argrepr != "None" or each.is_jump_target))
+        or (each.opname == "RETURN_CONST" and each.argrepr != "None")
+        for before, each in zip(instructions, instructions[1:])
+    )
+
+
+def names_in(code: Any) -> Iterator[str]:
+    if isinstance(code, CodeType):
+        yield from code.co_names
+        for constant in code.co_consts:
+            yield from names_in(constant)

@@ -1,0 +1,131 @@
+"""What `write_to` gets, and the skipped records.
+
+They wait in a spool until the task ends, and are then written one name at a time. So a thousand
+names need no thousand files, compressors or row groups at once.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from typing import IO, Any, NamedTuple
+
+from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.base import RecordFormat, Writing
+from hdpmanager.records.formats.tables import pickled_row
+from hdpmanager.records.lines import MB, Write
+from hdpmanager.records.parts import SKIPPED_FOLDER, check_output_name
+
+
+class NamedPart(NamedTuple):
+    name: str
+    #: Writes the part, and returns the columns if it had to infer them.
+    fill: Callable[[Write], dict[str, str] | None]
+
+
+class NamedOutputs:
+    def __init__(self, form: RecordFormat, writing: Writing, folder: str | None) -> None:
+        self._form = form
+        self._writing = writing
+        self._spool = Spool(min(writing.buffer_bytes // 4, 16 * MB), folder)
+        self._encoded: list[bytes] = []
+        self._lines = form.writer(self._encoded.append, writing) if form.is_lines else None
+        self._held: list[tuple[str, bytes]] = []
+        self._good_names: set[str] = set()
+
+    def checked(self, name: Any) -> str:
+        if type(name) is not str or name not in self._good_names:
+            self._good_names.add(name := check_output_name(name))
+        return str(name)
+
+    def hold(self, name: str, record: Any) -> None:
+        """It is kept as it is now, until `commit` or `drop`."""
+        if self._lines:
+            self._lines.consume([record])
+            self._lines.close()
+            self._held.append((name, b"".join(self._encoded)))
+            self._encoded.clear()
+        else:
+            self._held.append((name, pickled_row(record)))
+
+    def commit(self) -> int:
+        held, self._held = self._held, []
+        for name, data in held:
+            self._spool.add(name, data)
+        return len(held)
+
+    def drop(self) -> None:
+        self._held.clear()
+
+    def add_skipped(self, facts: dict[str, Any]) -> None:
+        import json
+
+        self._spool.add(SKIPPED_FOLDER, f"{json.dumps(facts)}\n".encode())
+
+    def parts(self) -> Iterator[NamedPart]:
+        for name, blocks in self._spool.drain():
+            yield NamedPart(name, partial(self._fill, name, blocks))
+
+    def _fill(self, name: str, blocks: Iterable[bytes], write: Write) -> dict[str, str] | None:
+        if self._lines or name == SKIPPED_FOLDER:
+            deque(map(write, blocks), maxlen=0)
+            return None
+        writer = self._form.writer(write, self._writing)
+        try:
+            for block in blocks:
+                writer.consume(_unpickled(block))
+            writer.close()
+        except RecordError as error:
+            raise RecordError(f"in the output {name!r}: {error}") from None
+        return writer.inferred_columns
+
+
+def _unpickled(block: bytes) -> Iterator[Any]:
+    file = io.BytesIO(block)
+    while file.tell() < len(block):
+        yield pickle.load(file)
+
+
+class Spool:
+    def __init__(self, capacity: int, folder: str | None) -> None:
+        self._capacity = capacity
+        self._folder = folder
+        self._waiting: dict[str, bytearray] = {}
+        self._size = 0
+        #: The start and the size of each of a name's blocks in the file, in turn.
+        self._places: dict[str, array[int]] = {}
+        self._file: IO[bytes] | None = None
+
+    def add(self, name: str, data: bytes) -> None:
+        self._waiting.setdefault(name, bytearray()).extend(data)
+        self._size += len(data)
+        if self._size > self._capacity:
+            self._spill()
+
+    def _spill(self) -> None:
+        import tempfile
+
+        self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 (see drain)
+        for name, data in self._waiting.items():
+            self._places.setdefault(name, array("q")).extend([self._file.tell(), len(data)])
+            self._file.write(data)
+        self._waiting, self._size = {}, 0
+
+    def drain(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Each name with its blocks. What was added together is in one block."""
+        with self._file or nullcontext():
+            for name in sorted({*self._places, *self._waiting}):
+                yield name, self._blocks(name)
+
+    def _blocks(self, name: str) -> Iterator[bytes]:
+        places = self._places.get(name, array("q"))
+        for start, size in zip(places[::2], places[1::2]):
+            assert self._file
+            self._file.seek(start)
+            yield self._file.read(size)
+        yield bytes(self._waiting.get(name, b""))

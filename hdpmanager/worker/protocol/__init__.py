@@ -1,1 +1,0 @@
-"""What driver and task tell each other: the settings, and the outcome."""

@@ -1,0 +1,167 @@
+"""The spec: all that a task is told about its job. Only the planner makes or changes one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hdpmanager.options.base import in_bytes
+from hdpmanager.options.job import JobOptions
+from hdpmanager.options.streaming import Argument, StreamingOptions
+from hdpmanager.records.codecs import CODECS
+from hdpmanager.records.formats import make_format
+from hdpmanager.records.formats.base import Reading, RecordFormat, Writing
+from hdpmanager.records.formats.own import FileFormat, is_own_format
+from hdpmanager.records.lines import MB
+from hdpmanager.worker.outcome import MAX_COUNTERS
+from hdpmanager.worker.shuffle.rules import ShuffleRules
+from hdpmanager.worker.usercode.code import Code, Imports
+
+
+def _bare_format(choice: Any) -> RecordFormat:
+    """Return a format that is cut and named like the chosen one, without the user's code."""
+    if isinstance(choice, RecordFormat):
+        return choice
+    is_own = choice.is_file_format if isinstance(choice, Code) else is_own_format(choice)
+    return make_format(FileFormat if is_own else "raw")
+
+
+class Source(NamedTuple):
+    """One input, and how it is read. `running.fingerprint` names the fields for `resume`."""
+
+    pattern: str = ""
+    mapper: Any = None
+    serializer: Any = "json"
+    encoding: str = "utf-8"
+    encoding_errors: str = "strict"
+    #: Its first bytes are not checked: a job wrote it, or the user's own input format reads it.
+    is_trusted: bool = False
+    #: For the output of a job: its folder, and the name that it wrote to, which may be empty.
+    job_output: tuple[str, str] | None = None
+
+    @property
+    def bare_format(self) -> RecordFormat:
+        return _bare_format(self.serializer)
+
+    def reading(self, max_line_bytes: int) -> Reading:
+        return Reading(
+            self.encoding, self.encoding_errors, max_line_bytes, is_trusted=self.is_trusted
+        )
+
+    def reads_like(self, other: Source) -> bool:
+        return (
+            self._replace(
+                pattern=other.pattern, is_trusted=other.is_trusted, job_output=other.job_output
+            )
+            == other
+        )
+
+
+class Spec(NamedTuple):
+    """Describes a job to its tasks. What differs from run to run, or by engine, is the host's.
+
+    Tasks and serializers are each a `Code`, or the objects themselves if nothing leaves the
+    process.
+    """
+
+    options: JobOptions = JobOptions()
+    streaming: StreamingOptions = StreamingOptions((), {})
+    #: The name of the tasks' `Kind`.
+    kind: str = "classes"
+    inputs: tuple[Source, ...] = (Source(),)
+    side_inputs: Mapping[str, Source] = {}
+    combiner: Any = None
+    reducer: Any = None
+    conf: Any = None
+    #: The function that `sort_values` sorts by.
+    value_key: Any = None
+    inter: Any = "json"
+    output: Any = "json"
+    shuffle: ShuffleRules = ShuffleRules()
+    memory_bytes: int = 256 * MB
+    imports: Imports = Imports()
+    #: The driver's time zone, if the output's format may need it.
+    zone: bytes | None = None
+    #: The job that runs first under `sort_keys`, to find where the keys are cut among reducers.
+    sampling: Spec | None = None
+
+    def with_options(self, arguments: Sequence[Argument], **changes: Any) -> Spec:
+        """For the planner: return a copy whose `options` and `streaming` are changed together."""
+        options = self.options.replace(**changes)
+        streaming = StreamingOptions(arguments, options.properties)
+        return self._replace(options=options, streaming=streaming)
+
+    @property
+    def buffer_bytes(self) -> int:
+        """What one buffer may take. A task has two at most, beside the interpreter itself."""
+        return int(0.4 * max(self.memory_bytes - 24 * MB, self.memory_bytes / 4))
+
+    @property
+    def max_line_bytes(self) -> int:
+        return in_bytes(self.options.max_line_mb)
+
+    @property
+    def output_separator(self) -> str:
+        return "\t" if self.options.output_separator is None else self.options.output_separator
+
+    @property
+    def bare_output_format(self) -> RecordFormat:
+        return _bare_format(self.output)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (*self.inputs, *self.side_inputs.values())
+
+    @property
+    def max_counters(self) -> int:
+        """Hadoop's limit is for its own counters too."""
+        return max(self.streaming.number("mapreduce.job.counters.max", 0) - 70, MAX_COUNTERS)
+
+    @property
+    def keeps_skipped(self) -> bool:
+        return bool(self.options.max_errors) and not self.shuffle.sample_for
+
+    @property
+    def bare_formats(self) -> list[RecordFormat]:
+        return [self.bare_output_format, *(source.bare_format for source in self.sources)]
+
+    @property
+    def omits_empty_parts(self) -> bool:
+        """Whether a task with no records leaves no part, as for tables and the rarer codecs."""
+        compression = self.options.compression
+        is_rare_codec = bool(compression and not CODECS[compression].hadoop_class)
+        return is_rare_codec or not self.bare_output_format.is_lines
+
+    @property
+    def writing(self) -> Writing:
+        return Writing(
+            self.output_separator, self.options.compression, self.buffer_bytes, self.zone
+        )
+
+    @property
+    def output_reading(self) -> Reading:
+        """How the output is read back."""
+        has_tabs = self.output_separator == "\t"
+        return Reading(encoding_errors="surrogateescape", tab_separated=has_tabs, is_trusted=True)
+
+    @property
+    def tasks(self) -> list[tuple[str, Any]]:
+        """Each task with its role."""
+        mappers = [("mapper", source.mapper) for source in self.inputs]
+        return [*mappers, ("combiner", self.combiner), ("reducer", self.reducer)]
+
+    @property
+    def references(self) -> list[Any]:
+        """All that may be the user's code."""
+        serializers = [self.inter, self.output, *(source.serializer for source in self.sources)]
+        return [self.conf, self.value_key, *serializers, *(task for _, task in self.tasks)]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment for tasks, with the properties named as Streaming names them."""
+        properties = {
+            "".join(c if c.isascii() and c.isalnum() else "_" for c in name): value
+            for name, value in self.options.properties.items()
+            if len(value) < 30_000 and "\0" not in value  # what one variable is sure to hold
+        }
+        return {**properties, **self.options.env}

@@ -1,0 +1,45 @@
+"""The work of one task, from its host's input to its host's output, on any engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hdpmanager.records.lines import Write
+from hdpmanager.records.parts import SKIPPED_FOLDER
+from hdpmanager.records.position import Position
+from hdpmanager.records.splits import Split
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.kinds.registry import kind_named
+
+
+def do_task(context: Context) -> None:
+    kind = kind_named(context.spec.kind)
+    with task_output(context) as write:
+        if context.phase == "map":
+            kind.run_map(context, _splits(context), write)
+        else:
+            kind.run_reduce(context, context.host.sorted_blocks(), write)
+
+
+def _splits(context: Context) -> Iterator[Split]:
+    for piece in context.host.pieces():
+        context.position = Position(piece.path, piece.start)  # in case it does not open
+        with context.host.split(piece) as split:
+            yield split
+
+
+@contextmanager
+def task_output(context: Context) -> Iterator[Write]:
+    """Take the task's main output, and write its named outputs after that."""
+    host = context.host
+    with host.shuffle() if host.feeds_reducers else host.main_part() as write:
+        yield write
+    if not context.named:
+        return
+    context.position, context.key = Position(), None  # an error from here on is about no input
+    for name, fill in context.named.parts():
+        context.note_progress()
+        part = host.part_name().partition(".")[0] if name == SKIPPED_FOLDER else host.part_name()
+        with host.part(f"{name}/{part}") as write:
+            context.tally.note_columns(name, part, fill(context.guarded(write)))
