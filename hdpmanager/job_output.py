@@ -109,6 +109,8 @@ class JobOutput:
 
     def _refuse_own_files(self, target: str) -> None:
         if os.path.exists(target):
+            if not (os.path.isfile(target) or os.path.isdir(target)):
+                raise OutputExistsError(f"{target} is a pipe or a device, and save writes files")
             for path in self._local_inputs():
                 if os.path.exists(path) and os.path.samefile(path, target):
                     as_what = "" if path == target else f", as {path}"

@@ -269,3 +269,10 @@ def test_a_table_with_a_log_is_refused_by_name(place, caplog):
     assert read("t/day=1/a.parquet") + read("t/*.txt") == ["1", "2"]
     with pytest.raises(InvalidJobError, match="Delta Lake"):
         place.job(input_paths="t/day=1").run()
+
+
+def test_a_link_into_a_table_with_a_log(local):
+    write_files(".", {"t/day=1/a.parquet": "1", "t/_delta_log/_last_checkpoint": ""})
+    os.symlink("t/day=1", "latest")
+    with pytest.raises(InvalidJobError, match="Delta Lake"):
+        local.job(input_paths="latest").run()

@@ -224,3 +224,12 @@ def test_a_data_frame_refuses_what_save_does(made, records):
     for hand_over in job.to_pandas, lambda: job.save("a.csv"):
         with pytest.raises(RecordError, match="another shape"):
             hand_over()
+
+
+def test_neither_standard_input_nor_a_pipe_is_replaced(made):
+    write_files(".", {"in.jsonl": "1"})
+    with open("in.jsonl") as file:
+        assert "is an input" in cli("run", "--save", "in.jsonl", "-", stdin=file, status=1).stderr
+    os.mkfifo("pipe.csv")
+    with pytest.raises(OutputExistsError, match="a pipe"):
+        made(1).save("pipe.csv")

@@ -81,6 +81,7 @@ def emit_total(key, values, out=None):
 
 def test_default_arguments_leave_a_function_plain(local):
     assert local.output("1\n2", mapper=keep) == [1, 2]
+    assert simulate([1], lambda n=0, low=None, high=None: n).output == [1]
     top = {"reducer": lambda key, values, n=2: (key, sorted(values)[-n:])}
     assert local.output("1\n2\n3", mapper=lambda n, a=0, b=0: ("k", n), **top) == [("k", [2, 3])]
     assert simulate([("k", 1), ("k", 2), ("k", 3)], **top).output == [("k", [2, 3])]
@@ -103,4 +104,6 @@ def test_a_writer_with_a_default_is_still_a_writer():
 
     assert simulate(["a", "a"], mapper, reducer=emit_total).output == [("a", "2")]
     assert simulate(["a"], reducer=emit_total).output == [("0", "1")]
-    assert simulate(["a"], reducer=lambda k, vs, out=None: out.emit(k, 1)).output == [("0", "1")]
+    assert simulate(["a"], reducer=lambda k, vs, out=None: emit_total(k, vs, out)).output == [
+        ("0", "1")
+    ]

@@ -1,8 +1,10 @@
 """A job runs again whenever its earlier output would be wrong."""
 
+import json
 from functools import partial
 
 import pytest
+import simplejson
 
 from hdpmanager import Mapper
 from tests.jobs import FromConf
@@ -112,6 +114,13 @@ def test_code_version_does_not_stand_for_arguments(local, make):
         job = local.job(**arguments, mapper=make(factor), code_version="1")
         runs.append((job.run().resumed, *job.cat_output()))
     assert runs == [(False, 5), (False, 10), (True, 10)]
+
+
+def test_a_function_as_an_argument_is_known_by_its_module_too(local):
+    arguments = {"input_paths": local.write("in", '"5"'), "output_path": "out", "resume": True}
+    for loads in json.loads, simplejson.loads:
+        mapper = partial(lambda text, read: read(text), read=loads)
+        assert not local.job(**arguments, mapper=mapper, code_version="1").run().resumed
 
 
 def test_code_version_stands_for_the_code_that_has_the_arguments(local):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
 import shutil
 import sys
 from typing import Any, NoReturn
 
-from hdpmanager import HadoopManager, InvalidJobError, JobResult
+from hdpmanager import HadoopManager, InvalidJobError, JobResult, OutputExistsError
 from hdpmanager.cli.flags import job_arguments, manager_arguments
 from hdpmanager.cli.printing import print_output, print_preview
 from hdpmanager.fs.listing import read_listing
@@ -49,7 +50,7 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
         raise InvalidJobError("--columns and --no-escape-formulas need --save")
     arguments = {**job_arguments(options), **arguments}
     with make_manager(options) as manager:
-        paths = _input_paths(manager, arguments["input_paths"], "upload" in options)
+        paths = _input_paths(manager, arguments["input_paths"], options)
         job = manager.create_job(**{**arguments, "input_paths": paths})
         if options.get("pretend"):
             print(shlex.join(job.command()))
@@ -76,18 +77,26 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
             print(f"Not kept: {brief(others)}. Name an output folder with -o.", file=sys.stderr)
 
 
-def _input_paths(manager: HadoopManager, given: str | list[str], uploads: bool) -> list[str]:
+def _input_paths(
+    manager: HadoopManager, given: str | list[str], options: dict[str, Any]
+) -> list[str]:
     paths = []
     for path in [given] if isinstance(given, str) else given:
         if path == "-":  # tasks read files
+            _refuse_saving_over_standard_input(options.get("save", ""))
             local = manager._scratch.new_folder("input") / "standard input"
             with local.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             path = manager.upload(escape(str(local)))
-        elif uploads and split_origin(path)[0] in ("", LOCAL):
+        elif "upload" in options and split_origin(path)[0] in ("", LOCAL):
             path = manager.upload(path)
         paths.append(path)
     return paths
+
+
+def _refuse_saving_over_standard_input(target: str) -> None:
+    if os.path.isfile(target) and os.path.samestat(os.stat(target), os.fstat(0)):
+        raise OutputExistsError(f"{target} is an input of the job. Save under another name.")
 
 
 def _summary(result: JobResult, is_kept: bool) -> str:

@@ -31,7 +31,7 @@ _ACTIONS = {
 def register(commands: Any) -> None:
     parser = add_command(commands, "fs", "Work with files.", "fs cat --hadoop counts | head")
     add_engine_flags(parser, "fs")
-    parser.set_defaults(command=run)
+    parser.set_defaults(command=run, cures={"serialization": " (--serializer raw)"})
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     for name, (summary, arguments, example) in _ACTIONS.items():
         action = add_command(actions, name, summary, f"fs {name} {example}")

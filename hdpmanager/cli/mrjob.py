@@ -13,7 +13,7 @@ from hdpmanager.cli.common import add_command
 
 _CURES = {
     "conf": " In an mrjob job, set it in mapper_init and its kin, or use add_passthru_arg.",
-    "files": " (--files)",
+    "files": " (--files, or --dirs for a folder)",
     "overwrite": "",
 }
 

@@ -16,7 +16,7 @@ fail() {
   exit "$2"
 }
 
-[ "$1" != --too-old ] || fail "subprocess failed with code 93" 93
+[ "$1" != --too-old ] || fail "tasks need Python 3.9 or newer" 93
 
 # Like Streaming, look among the shipped files first.
 if [ -f "./$1" ]; then python=./$1; else python=$(command -v "$1"); fi

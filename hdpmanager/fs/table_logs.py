@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cache
 
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.fs.markers import find_beside_or_above
-from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.paths import base_name, child, is_object_store, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape, is_within
 from hdpmanager.warning import warn
@@ -25,10 +26,15 @@ def refuse_logged_tables(
     A file that one of the `patterns` names outright is the user's own choice.
     """
     named = set(patterns)
-    data = [f.path for f in read if f.path.endswith(_DATA_SUFFIXES) and escape(f.path) not in named]
-    if not data:
+    files = [f for f in read if f.path.endswith(_DATA_SUFFIXES) and escape(f.path) not in named]
+    if not files:
         return
-    for log in find_beside_or_above(store, found, _FORMATS):
+    # A link on the disk may lead into a table.
+    real_folder = cache(lambda path: path if is_object_store(path) else store.resolve_links(path))
+    data = [child(real_folder(parent(file.path)), base_name(file.path)) for file in files]
+    linked = [file._replace(path=path) for file, path in zip(files, data) if path != file.path]
+    logs = find_beside_or_above(store, [*found, *linked], _FORMATS)
+    for log in {each._replace(path=real_folder(each.path)) for each in logs}:
         table, name = parent(log.path), _FORMATS[base_name(log.path)]
         if not any(is_within(path, table) and not is_within(path, log.path) for path in data):
             continue

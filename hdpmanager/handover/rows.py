@@ -52,8 +52,8 @@ class Flattener:
 def another_shape(record: Any) -> RecordError:
     return RecordError(
         f"the record {brief(record)} has another shape than the first, so its fields would land in "
-        "other columns. To keep a list in one field, give columns= one name for the key and one "
-        "for the value."
+        "other columns. Give every record the same fields. If all are a key and a value, a list "
+        "stays in one field when columns= has just two names."
     )
 
 
@@ -70,7 +70,7 @@ def data_frame(records: Iterable[Any], written: Any, names: tuple[str, ...] | No
     if len({isinstance(row, Mapping) for row in rows}) > 1:
         raise RecordError("some records are dicts and some are not. Name their columns.")
     # Beside a record of several fields, pandas would spread a text's letters over the columns.
-    has_fields = [isinstance(row, (tuple, list)) for row in rows]
+    has_fields = [isinstance(row, Iterable) and not isinstance(row, (str, bytes)) for row in rows]
     if len(set(has_fields)) > 1:
         raise another_shape(rows[has_fields.index(not has_fields[0])])
     frame = pandas.DataFrame(rows, columns=names)

@@ -111,7 +111,9 @@ def digest_of_arguments(task: Any, is_importable: Callable[[Any], bool]) -> str:
             return None
         bound = [] if id(value) in seen or is_importable(value) else _bound_to(value)
         seen[id(value)] = value
-        name = getattr(value, "__qualname__", value.__name__)
+        name = (
+            f"{getattr(value, '__module__', '')}.{getattr(value, '__qualname__', value.__name__)}"
+        )
         return " ".join([name, *(stable_digest(each, stand_in) for each in bound)]).encode()
 
     try:

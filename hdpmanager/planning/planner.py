@@ -52,7 +52,7 @@ class Planner:
         side_jobs: Mapping[str, PlannedOutput],
     ) -> JobPlan:
         roots = Roots(options.root_package)
-        references = EggReferences(roots)
+        references = EggReferences(roots, options.code_version is not None)
         streaming = parse_streaming(options, defaults := self.manager.properties)
         inputs, optional = plan_inputs(
             options, input_jobs, self.engine.paths, references, streaming

@@ -48,8 +48,9 @@ class References:
 class EggReferences(References):
     """Each reference that it makes adds what it needs to `roots`."""
 
-    def __init__(self, roots: Roots) -> None:
+    def __init__(self, roots: Roots, has_code_version: bool) -> None:
         self._roots = roots
+        self._has_code_version = has_code_version
         self._main = sys.modules["__main__"]
         self._script_name = script_module_name(self._main)
         #: The module to stand for ``__main__`` in tasks, once something needs it.
@@ -119,6 +120,8 @@ class EggReferences(References):
         name = getattr(value, "__qualname__", type(value).__name__)
         if not self._is_importable(value):
             code = self._by_value(value, name.rpartition("<locals>.")[2])
+            if not self._has_code_version:  # then `resume` compares all of the pickle
+                return code
             return code._replace(arguments=digest_of_arguments(value, self._is_importable))
         if value.__module__ == "__main__":
             self._script.refuse_stale_globals(name.partition(".")[0])

@@ -19,6 +19,14 @@ from hdpmanager.worker.kinds.registry import kind_of_tasks, slips_in_tasks
 from hdpmanager.worker.shuffle.rules import ShuffleRules
 from hdpmanager.worker.spec import Source, Spec
 
+_CONVERT_FIRST = " Let a job with a class or a plain function convert the files before this one."
+#: What to do in place of an option that a kind of task does not take.
+_INSTEAD = {
+    "conf": " Pass settings in properties.",
+    "serialization": _CONVERT_FIRST,
+    "encoding": _CONVERT_FIRST,
+}
+
 
 def parse_streaming(options: JobOptions, defaults: Mapping[str, str]) -> StreamingOptions:
     """Parse a job's arguments for Streaming. `defaults` are the manager's properties."""
@@ -74,7 +82,7 @@ def draft_spec(
 def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
     for name, option in options.changed().items():
         if option.only_for and kind.name not in option.only_for:
-            advice = " Pass settings in properties." if name == "conf" else ""
+            advice = _INSTEAD.get(name, "")
             raise InvalidJobError(f"{name} does not apply to tasks that are {kind}.{advice}")
     if kind.name not in JobOptions.declared["serialization"].only_for:
         _refuse_formats(kind, spec, options)

@@ -59,7 +59,10 @@ def decoding_error(data: bytes, place: str, encoding: str) -> RecordError:
     problem = f"{place} is not valid {encoding}. Name the file's encoding"
     lossy = 'If it is text with a few wrong bytes, encoding_errors="replace" puts U+FFFD for each.'
     if other := _likely_encoding(data, encoding):
-        error = RecordError(f'{problem}, such as encoding="{other}". {lossy}')
+        error = RecordError(
+            f'{problem}, such as encoding="{other}". If the job has other files that are not in it, '
+            f"give this one an Input of its own. {lossy}"
+        )
         return error.cured_by("encoding", other)
     return RecordError(f"{problem}. {lossy}")
 

@@ -22,7 +22,11 @@ _SIGNATURES = [
     (rb"\xd0\xcf\x11\xe0\xa1\xb1", "an Office document", "Save it as CSV or text."),
     (rb"7z\xbc\xaf\x27\x1c", "a 7z archive", _UNPACK),
     (rb"Rar!\x1a\x07", "a rar archive", _UNPACK),
-    (rb"\x1f\x8b\x08", "compressed with gzip", "End its name in .gz, or unpack it."),
+    (
+        rb"\x1f\x8b\x08",
+        "compressed with gzip",
+        "End its name in .gz, or if it does, unpack it once.",
+    ),
     (
         rb"BZh[1-9](?:1AY&SY|\x17rE8P)",
         "compressed with bzip2",

@@ -36,6 +36,12 @@ def error_of(local, data, form="csv", **options):
         ("# note; and, more\nmore\na\tb\n1\t2\n3\t4", None),
         ('\n"Sales\na,b\n1,2\n3,4', AB),
         ("Sales\n1,2\n3,4", AB),
+        ("Sales\nid,2023\nx,1\ny,2", [{"id": "x", "2023": "1"}, {"id": "y", "2023": "2"}]),
+        ("Sales\na,b\n1,2,\n3,4,", AB),
+        ("# note\n# by x, y\na,b\n1,2\n3,4", AB),
+        ('a,b\n1,"x\nsay \\"hi\\" x"', [{"a": "1", "b": 'x\nsay "hi" x'}]),
+        ('a,b\n1,"x\\",y"', [{"a": "1", "b": 'x",y'}]),
+        ('a, b\n1, "x, y"\n2, "z, w"', [{"a": "1", "b": "x, y"}, {"a": "2", "b": "z, w"}]),
     ],
     ids=lambda value: str(value)[:20],
 )

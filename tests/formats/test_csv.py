@@ -67,8 +67,9 @@ def test_forms_that_give_the_clean_result(read, text):
         ("a,b\n1\n2,3,", Csv(ragged=True), [{"a": "1", "b": None}, {"a": "2", "b": "3"}]),
         ("a\n1,2\n3,4,", Csv(",", False, ragged=True), [["a"], ["1", "2"], ["3", "4", ""]]),
         ("1,2,\n", Csv(header=False, columns=["a", "b"]), [{"a": "1", "b": "2"}]),
+        ("a\n" + "x\n" * 99 + "y;z\n" * 2, Csv(), [{"a": "x"}] * 99 + [{"a": "y;z"}] * 2),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_settings_and_edges(read, text, form, expected):
     assert read(text, form) == expected
@@ -88,6 +89,8 @@ def test_settings_and_edges(read, text, form, expected):
         ('a,b\n1,"x\ny"\n2\n3,4', r"line 4\b.*1 fields.*2 columns"),
         ("a,b\n1,2\n3,4\nDoe, Jo,", r"line 4\b.*3 fields"),
         ('a,b\n1,"' + "x\n" * 200_000 + '"x', r"line 2\b.*wrongly 200000 lines further"),
+        ("a, b\n1, 2\nb, a\n4, 3", r"line 3\b.*another order"),
+        ("Sales, 2024\nid,2023,2024\nx,1,2\nSource: A, B", r"line 1\b.*skip_rows=1"),
         ("a,b,,\n1,2,3,", r"line 2\b.*4 fields"),
         (b"a,b\n1,2\n\xe9,3", r"line 3\b.*encoding="),
         (TEXT.encode("utf-16"), "UTF-16"),

@@ -217,6 +217,16 @@ def test_a_file_beside_the_script(word):
     assert cli(*with_another_runner, "--files", "word.txt").stdout == '"found"\t1\n'
 
 
+@pytest.mark.parametrize("path", ["'report'", "os.path.join(os.path.dirname(__file__), 'report')"])
+def test_what_a_script_writes_at_import_is_written_once(path):
+    code = READS_A_FILE.format(
+        f"'a'; out = open({path}, 'w'); print(__name__, file=out, flush=True)"
+    )
+    write_files(".", {"job.py": code + "    print(2, file=out, flush=True)", "in": "x"})
+    cli("mrjob", "job.py", "in")
+    assert Path("report").read_text() == "__main__\n2\n"
+
+
 KEEPS = """
     from mrjob.job import MRJob
     SEEN = []

@@ -12,7 +12,7 @@ from typing import Any
 
 from hdpmanager.compat.mrjob.api.step import PARTS
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.kinds.slips import names_in
+from hdpmanager.worker.kinds.slips import names_in_reach
 
 #: A larger container is compared by its length alone.
 _MOST_ITEMS = 100
@@ -34,21 +34,13 @@ def warning_of_kept_state(context: Context, job: Any, step_num: int, role: str) 
 
 def _names_read_later(job: Any, step_num: int, role: str) -> set[str]:
     """Return the names in the later parts, and in the methods and functions that those use."""
-    waiting = [
+    later = [
         step[part]
         for number, step in enumerate(job._steps)
         for part in PARTS
         if number > step_num or (number == step_num and role != "reducer" and "reducer" in part)
     ]
-    names: set[str] = set()
-    members = _members(type(job))
-    while waiting:
-        function = waiting.pop()
-        code = getattr(getattr(function, "__func__", function), "__code__", None)
-        new = set(names_in(code)) - names
-        names |= new
-        waiting += [members[name] for name in new if name in members]
-    return names
+    return names_in_reach(later, _members(type(job)))
 
 
 def _members(job_class: type) -> dict[str, Any]:

@@ -27,7 +27,7 @@ _CAUSES = [
         "Set python= to the path of a Python 3.9 or newer that every node has.",
     ),
     (
-        r"subprocess failed with code 93\b",
+        r"subprocess failed with code 93\b|tasks need Python 3\.9",
         "tasks need Python 3.9 or newer",
         "Set python= to the path of one that every node has.",
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from operator import sub
 from typing import Any, BinaryIO
 
@@ -71,8 +72,13 @@ class _ParquetFile(ArrowFile):
     def _rows_in_a_batch(self, index: int, columns: list[str]) -> int:
         """Go by the longest values too, since a dictionary stores one once for many rows."""
         group = self._footer.row_group(index)
-        chunks = [group.column(number) for number in range(group.num_columns)]
-        chunks_of = {name: [each for each in chunks if _is_in(each, name)] for name in columns}
+        chunks_of: dict[str, list[Any]] = {name: [] for name in columns}
+        for chunk in map(group.column, range(group.num_columns)):
+            # The path of a nested field has dots, and so may a column's own name.
+            for name in chunks_of.keys() & accumulate(
+                chunk.path_in_schema.split("."), "{}.{}".format
+            ):
+                chunks_of[name].append(chunk)
         wanted = [chunk for each in chunks_of.values() for chunk in each]
         rows: int = min(_USUAL_BYTES * group.num_rows // max(group.total_byte_size, 1), _MOST_ROWS)
         # No value is longer than its chunk, which spares small files the look at their
@@ -87,10 +93,6 @@ class _ParquetFile(ArrowFile):
             for name in columns
         )
         return min(rows, int(_MOST_BYTES * group.num_rows // group_bytes))
-
-
-def _is_in(chunk: Any, column: str) -> bool:
-    return f"{chunk.path_in_schema}.".startswith(f"{column}.")
 
 
 def _has_dictionary(chunk: Any) -> bool:

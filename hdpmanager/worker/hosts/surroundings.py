@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from hdpmanager.worker.host import INPUT_VARIABLES
 
@@ -19,13 +20,13 @@ class Surroundings:
     def __init__(self, start: str) -> None:
         self._start = start
         self._shipped = {name for name in os.listdir(start) if not name.startswith(_PREFIX)}
+        self._folder = os.path.join(os.path.realpath(start), _PREFIX + os.urandom(6).hex())
         self._enter_new_folder()
         self.note_variables()
 
     def _enter_new_folder(self) -> None:
-        os.mkdir(folder := os.path.join(self._start, _PREFIX + os.urandom(6).hex()))
-        os.chdir(folder)
-        self._folder = os.getcwd()
+        os.mkdir(self._folder)
+        os.chdir(self._folder)
         for name in self._shipped:
             os.symlink(os.path.join(self._start, name), name)
 
@@ -44,9 +45,11 @@ class Surroundings:
     def restore(self) -> None:
         import shutil
 
-        used = self._folder
+        # The new folder has the same path, by which a module from a shipped file knows its place.
+        with suppress(FileNotFoundError):
+            os.rename(self._folder, used := f"{self._folder}-{os.urandom(6).hex()}")
+            shutil.rmtree(used, ignore_errors=True)
         self._enter_new_folder()
-        shutil.rmtree(used, ignore_errors=True)
         for name in _variables().keys() - self._variables.keys():
             del os.environb[name]
         os.environb.update(self._variables)

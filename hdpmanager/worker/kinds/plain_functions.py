@@ -47,19 +47,20 @@ def is_plain(role: str, task: Any) -> bool:
         return True
     if inspect.isgeneratorfunction(task):
         return "args" not in parameters
-    return role != "mapper" and _returns_records(task)
+    return _returns_records(task)
 
 
-def _returns_records(reducer: Any) -> bool:
-    """Guess the style of a reducer that fits both, in a job with no mapper to follow."""
+def _returns_records(task: Any) -> bool:
+    """Guess the style of a function that fits both, where no other task decides it."""
     import inspect
 
-    from hdpmanager.worker.kinds.slips import names_in, returns_a_value
+    from hdpmanager.worker.kinds.slips import names_in_reach, returns_a_value
 
-    function = inspect.unwrap(getattr(reducer, "func", reducer))
+    function = inspect.unwrap(getattr(task, "func", task))
     code = getattr(function, "__code__", None)
-    takes_anything = code and code.co_flags & inspect.CO_VARARGS
-    return not takes_anything and returns_a_value(code) and "emit" not in names_in(code)
+    if not code or code.co_flags & inspect.CO_VARARGS:
+        return False
+    return returns_a_value(code) and "emit" not in names_in_reach([function], function.__globals__)
 
 
 def how_to_write(role: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -72,6 +72,21 @@ def returns_a_value(code: CodeType | None) -> bool:
         or (each.opname == "RETURN_CONST" and each.argrepr != "None")
         for before, each in zip(instructions, instructions[1:])
     )
+
+
+def names_in_reach(functions: Iterable[Any], known: Mapping[str, Any]) -> set[str]:
+    """Return the names in the functions' code, and in the `known` functions that they use."""
+    names: set[str] = set()
+    waiting = list(functions)
+    while waiting:
+        function = waiting.pop()
+        new = (
+            set(names_in(getattr(getattr(function, "__func__", function), "__code__", None)))
+            - names
+        )
+        names |= new
+        waiting += [known[name] for name in new if name in known]
+    return names
 
 
 def names_in(code: Any) -> Iterator[str]:

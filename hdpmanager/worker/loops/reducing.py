@@ -44,7 +44,10 @@ def groups(context: Context, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Ite
         else:
             parts = _parts(values, length, rows)
             kept: list[Iterable[Any]] = []
-            yield key, chain.from_iterable(chain(map(itemgetter(0), parts), kept))
+            # These names keep both alive. If two threads read at once, chain drops them in mid-use.
+            lists = map(itemgetter(0), parts)
+            all_lists = chain(lists, kept)
+            yield key, chain.from_iterable(all_lists)
             kept += _unread(context, parts)
     context.key = None
 

@@ -49,7 +49,7 @@ def refuse_lost_nanoseconds(table: Any) -> None:
 
 def _nanoseconds_error(column: str, is_time_of_day: bool) -> RecordError:
     problem = f"the column {column!r} has nanoseconds, which Python's own types cannot hold"
-    as_numbers = f'read them as numbers, with Parquet(schema={{{column!r}: "int64", ...}})'
+    as_numbers = "read them as numbers, by a schema that has int64 in place of the time's type"
     if is_time_of_day:
         return RecordError(f"{problem}. Leave it out of columns, or {as_numbers}.")
     return RecordError(

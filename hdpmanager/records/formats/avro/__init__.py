@@ -51,9 +51,9 @@ class Avro(RecordFormat):
         self.schema = deepcopy(schema)
         if schema is not None:
             try:
+                if schema.get("type") != "record":
+                    raise ValueError('it must be {"type": "record", "name": ..., "fields": [...]}')
                 _AVRO.load().parse_schema(schema)
-                if schema["type"] != "record":
-                    raise ValueError("its type must be record")
             except Exception as error:
                 raise InvalidJobError(f"Avro cannot take that schema: {error}") from None
 

@@ -65,10 +65,14 @@ def find_layout(
         width = len(first) if table.header else len(table.columns or first)
         padded_width = _padded_width(table, delimiter, sample, width)
         if padded_width == width and not reading.is_trusted:
-            # Where bad rows are skipped, nothing else would tell of a title.
-            if len(first) == 1 or not first[0][:1].isalnum() or reading.keeps_offsets:
-                sample = _sample(lines, top, _LONG_SAMPLE_LINES, reading)
             refuse_title(table, delimiter, first, sample, top)
+            is_note = not first[0][:1].isalnum() or (len(first) == 1 and first[0].count(" ") > 1)
+            if (
+                is_note or reading.keeps_offsets
+            ):  # where bad rows are skipped, a header would be too
+                rules = table if is_note else table._replace(delimiter=delimiter)
+                sample = _sample(lines, top, _LONG_SAMPLE_LINES, reading)
+                refuse_title(rules, delimiter, first, sample, top)
     above = top + line_count * table.header
     names = _names(table, first, above, reading)
     position.enter(())
@@ -127,7 +131,7 @@ def _find_delimiter(table: Table, lines: Backlog, top: int, reading: Reading) ->
         raise RecordError(f"{problem}. The rows below fit Csv(delimiter={fitting[0]!r}).")
     start = start_of_any_table(table, _sample(lines, top, _LONG_SAMPLE_LINES, reading))
     advice = "Name it with Csv(delimiter=...)."
-    if start and start.could_be_header and not fitting:
+    if start and not start.has_numbers and not fitting:
         above = top + start.line
         advice += f" If line {above + 1} is the header, set Csv(skip_rows={above}) instead."
     raise RecordError(f"{problem}. {advice}")
@@ -166,7 +170,7 @@ def _first_row(
             f"the header has a quote that never closes, or text after one that does ({error}). "
             f"If this line is a title, set Csv(skip_rows={top + 1})"
         )
-        raise quoting_error(problem, table, texts[0]) from None
+        raise quoting_error(problem, table, texts) from None
 
 
 def _padded_width(table: Table, delimiter: str, sample: list[str], width: int) -> int:

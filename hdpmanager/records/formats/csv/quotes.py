@@ -16,13 +16,24 @@ from hdpmanager.records.lines import MB
 LONG_ROW_BYTES = MB // 4
 
 
-def quoting_error(problem: str, table: Table, first_line: str) -> RecordError:
-    """Return the error for a bad row, with the advice that its first line calls for."""
-    if table.quote and "\\" + table.quote in first_line and not table.dialect["escapechar"]:
-        return RecordError(
-            f"{problem}. If a backslash escapes a quote in this file, as Spark writes it, set "
-            'Csv(escapechar="\\\\"). Every backslash is then taken for an escape.'
-        )
+_ESCAPES = (
+    "If a backslash escapes a quote in this file, as Spark writes it, set "
+    'Csv(escapechar="\\\\"). Every backslash is then taken for an escape.'
+)
+
+
+def advice_on_quotes(table: Table, fields: list[str]) -> str | None:
+    """Return advice if a row has too many fields because its quotes were not understood."""
+    if table.quote and any(field.startswith(f" {table.quote}") for field in fields):
+        return "If a space stands before quoted fields, set Csv(skipinitialspace=True)."
+    has_escape = any(field.endswith("\\") for field in fields) and table.quote in "".join(fields)
+    return _ESCAPES if has_escape and not table.dialect["escapechar"] else None
+
+
+def quoting_error(problem: str, table: Table, lines: list[str]) -> RecordError:
+    """Return the error for a bad row, with the advice that its lines call for."""
+    if any(f"\\{table.quote}" in line for line in lines) and not table.dialect["escapechar"]:
+        return RecordError(f"{problem}. {_ESCAPES}")
     return RecordError(
         f"{problem}. A quote inside a quoted field must be doubled. If no field of this file is "
         "quoted, so that quotes are plain text, set Csv(quoting=csv.QUOTE_NONE)."
@@ -53,8 +64,8 @@ def refuse_endless_row(
             if reader.line_num <= len(lines):
                 down = line_count + reader.line_num - 1
                 problem = f"a quote never closes, or does so wrongly {down} lines further down"
-                raise quoting_error(problem, table, begun[0]) from None
+                raise quoting_error(problem, table, begun) from None
         size, line_count = size + len(chunk), line_count + len(lines)
         if size > reading.max_line_bytes:
             raise too_long_error(reading)
-    raise quoting_error("a quote never closes", table, begun[0])
+    raise quoting_error("a quote never closes", table, begun)

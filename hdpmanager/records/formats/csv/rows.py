@@ -16,6 +16,7 @@ from hdpmanager.records.formats.csv.backlog import Backlog
 from hdpmanager.records.formats.csv.layout import Layout
 from hdpmanager.records.formats.csv.quotes import (
     LONG_ROW_BYTES,
+    advice_on_quotes,
     quoting_error,
     refuse_endless_row,
     too_long_error,
@@ -24,6 +25,8 @@ from hdpmanager.records.formats.csv.table import fields_of_any_size, is_number
 from hdpmanager.records.position import Position
 
 _Fields = Union[list[str], RecordError]
+#: One split warns of no more repeated headers than this.
+_MOST_WARNINGS = 10
 
 
 class Rows:
@@ -38,9 +41,11 @@ class Rows:
         self._row_lines = _RowLines(lines, reading, layout)
         self._reader = self._table.reader(self._row_lines, layout.delimiter)
         #: The names to look for in later rows, as joined files repeat their header.
-        self._header: set[str] = set()
-        if layout.table.header and layout.names and not reading.is_trusted:
-            self._header = set() if all(map(is_number, layout.names)) else set(layout.names)
+        self._header: list[str] = []
+        is_checked = layout.table.header and not reading.is_trusted
+        if is_checked and layout.names and not all(map(is_number, layout.names)):
+            self._header = list(map(str.strip, layout.names))
+        self._warnings_left = _MOST_WARNINGS
 
     def batches(self) -> Iterator[Batch]:
         while self._has_more():
@@ -68,7 +73,7 @@ class Rows:
         is_regular = len(rows) == len(texts) and set(map(len, rows)) == {self._layout.width}
         if not is_regular or not all(map(any, rows)):
             return None
-        if not self._header.isdisjoint(map(itemgetter(-1), rows)):
+        if not set(self._header).isdisjoint(map(str.strip, map(itemgetter(-1), rows))):
             return None
         numbers = range(lines.taken + 1, lines.taken + 1 + len(rows))
         lines.clear()
@@ -98,15 +103,16 @@ class Rows:
     def _check_for_header(self, fields: _Fields) -> None:
         if isinstance(fields, RecordError) or not (fields and self._header):
             return
-        names = fields[: self._layout.width]
+        names = list(map(str.strip, fields[: self._layout.width]))
         if names[0].startswith("\ufeff"):  # a BOM also keeps the parser from seeing quotes
             names[0] = names[0][1:].strip(self._table.quote)
-        if names == self._layout.names:
+        if names == self._header and self._warnings_left:
+            self._warnings_left -= 1
             self._reading.warn(
                 "this row is the same as the header, and is read as a record. If files were "
                 "joined, give each as an input of its own."
             )
-        elif set(names) == self._header:
+        elif names != self._header and sorted(names) == sorted(self._header):
             raise RecordError(
                 "this row has the header's names in another order, so the rows below it would land "
                 "in the wrong columns. If files were joined, give each as an input of its own. If "
@@ -147,7 +153,7 @@ class Rows:
             problem = "a quote never closes"
         else:
             problem = f"a quote never closes, or does so wrongly {count - 1} lines further down"
-        return quoting_error(problem, self._table, self._row_lines.texts[0])
+        return quoting_error(problem, self._table, self._row_lines.texts)
 
     def _checked(self, fields: _Fields) -> list[Any]:
         if isinstance(fields, RecordError):
@@ -159,7 +165,8 @@ class Rows:
         if len(fields) < width and not is_ragged:
             advice = "If rows may lack their last fields, set Csv(ragged=True)."
         elif any(fields[width:]) or (len(fields) > layout.padded_width and not is_ragged):
-            advice = "A field that holds the separator must be quoted."
+            on_quotes = advice_on_quotes(self._table, fields)
+            advice = on_quotes or "A field that holds the separator must be quoted."
             if layout.names is None or not any(fields[width:]):
                 advice += " If rows may differ in length, set Csv(ragged=True)."
         else:

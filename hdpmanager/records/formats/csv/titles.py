@@ -5,11 +5,12 @@ from __future__ import annotations
 import csv
 from collections import Counter
 from contextlib import suppress
-from itertools import dropwhile
 from typing import NamedTuple
 
 from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.csv.quotes import advice_on_quotes
 from hdpmanager.records.formats.csv.table import SEPARATORS, Table, is_number
+from hdpmanager.records.values import brief
 
 
 class SampleRow(NamedTuple):
@@ -18,9 +19,8 @@ class SampleRow(NamedTuple):
     fields: list[str]
 
     @property
-    def could_be_header(self) -> bool:
-        names = [name for name in self.fields if name]
-        return len(set(names)) == len(names) and not any(map(is_number, names))
+    def has_numbers(self) -> bool:
+        return any(map(is_number, self.fields))
 
 
 def sample_rows(table: Table, delimiter: str, sample: list[str]) -> list[SampleRow]:
@@ -50,7 +50,8 @@ def refuse_title(
         return
     elif any(len(row.fields) == len(first) for row in rows) or table.ragged:
         start = _start_of_table(rows)
-        if not (start and start.could_be_header and any(start.fields[len(first) :])):
+        is_like_a_header = start and (start is rows[0] or not start.has_numbers)
+        if not (start and is_like_a_header and any(start.fields[len(first) :])):
             return  # it is a run of bad rows, or of short ones
     else:
         start = start_of_any_table(table, sample)
@@ -74,29 +75,39 @@ def _start_of_table(rows: list[SampleRow]) -> SampleRow | None:
     if not widths:
         return None
     width, count = widths.most_common(1)[0]
-    below = list(dropwhile(lambda row: len(row.fields) != width, rows))
-    return below[0] if 2 * count > len(below) and (count > 1 or len(rows) == 1) else None
+    first = next(index for index, row in enumerate(rows) if len(row.fields) == width)
+    if 2 * count <= len(rows) - first or (count == 1 and len(rows) > 1):
+        return None
+    while rows[first].fields[0].startswith("#") and first + 1 < len(rows):  # a note like a row
+        first += 1
+    # Where each row ends in a separator, the header is one field shorter.
+    is_padded = first and not rows[first].fields[-1] and len(rows[first - 1].fields) == width - 1
+    return rows[first - 1] if is_padded else rows[first]
 
 
 def _title_error(table: Table, first: list[str], start: SampleRow, top: int) -> RecordError:
     """Each piece of advice names the case that it is for, since the wrong one would lose a row."""
     above = top + start.line
-    advice = []
-    if len(start.fields) < len(first) or not table.header:
-        advice.append("If rows may have fewer fields than others, set Csv(ragged=True).")
+    is_narrower, is_all_numbers = len(start.fields) < len(first), all(map(is_number, start.fields))
+    if_header = f"If that line is the header, and all above it a title, set Csv(skip_rows={above})."
+    if_row = (
+        "If that line is the first row, name the columns yourself: "
+        f"Csv(header=False, skip_rows={above}, columns=[...])."
+    )
+    if_ragged = "If rows may have fewer fields than others, set Csv(ragged=True)."
     if not table.header:
-        advice.append(f"If this line is a title, set Csv(header=False, skip_rows={above}).")
-    elif start.could_be_header:
-        advice.append(
-            f"If this line is a title, and line {above + 1} is the header, set "
-            f"Csv(skip_rows={above})."
-        )
+        advice = [
+            if_ragged,
+            f"If all above it is a title, set Csv(header=False, skip_rows={above}).",
+        ]
+    elif is_narrower:
+        advice = [if_ragged] if is_all_numbers else [if_ragged, if_header]
+    else:
+        advice = [if_row, if_header] if is_all_numbers else [if_header, if_row]
     if table.header and len(first) == 1:
         advice.append("If the file has just this one column, name a delimiter that its rows lack.")
-    if table.header and not start.could_be_header and len(start.fields) >= len(first):
-        advice.append(
-            f"If line {above + 1} is the first row, name the columns yourself: "
-            f"Csv(header=False, skip_rows={above}, columns=[...])."
-        )
-    problem = f"this line does not fit the table that starts in line {above + 1}."
-    return RecordError(" ".join([problem, *advice]))
+    on_quotes = advice_on_quotes(table, start.fields)
+    return RecordError(
+        f"this line does not fit the table that starts in line {above + 1}, {brief(start.fields)}. "
+        + (on_quotes or " ".join(advice))
+    )
