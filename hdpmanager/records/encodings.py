@@ -60,7 +60,7 @@ def decoding_error(data: bytes, place: str, encoding: str) -> RecordError:
     lossy = 'If it is text with a few wrong bytes, encoding_errors="replace" puts U+FFFD for each.'
     if other := _likely_encoding(data, encoding):
         error = RecordError(
-            f'{problem}, such as encoding="{other}". If the job has other files that are not in it, '
+            f'{problem}, such as encoding="{other}". If the other files differ, '
             f"give this one an Input of its own. {lossy}"
         )
         return error.cured_by("encoding", other)

@@ -13,7 +13,8 @@ class Sink:
     """Takes records from a class (`consume`) or a function (`emit`), as they are at that moment."""
 
     def emit(self, key: Any, value: Any) -> None:
-        raise NotImplementedError
+        """Take one pair. A subclass overrides either this or `emitter`."""
+        self.emitter()(key, value)
 
     def consume(self, records: Iterable[Any]) -> None:
         emit = self.emit

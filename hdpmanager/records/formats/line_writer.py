@@ -25,9 +25,6 @@ class LineWriter(PartWriter):
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._lines.emit
 
-    def emit(self, key: Any, value: Any) -> None:
-        self._lines.emit(key, value)
-
     def consume(self, records: Iterable[Any]) -> None:
         self._lines.consume(records)
 

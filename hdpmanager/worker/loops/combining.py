@@ -43,9 +43,6 @@ class GroupBuffer(Sink):
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._groups.emit
 
-    def emit(self, key: Any, value: Any) -> None:
-        self._groups.emit(key, value)
-
     def consume(self, records: Iterable[Any]) -> None:
         self._groups.consume(records)
 

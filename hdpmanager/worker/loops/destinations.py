@@ -33,9 +33,6 @@ class ShuffleSink(Sink):
             self._group_again_at = self._lines.bytes_written + self._pause_bytes
         return self._lines if self._lines.bytes_written < self._group_again_at else self._groups
 
-    def emit(self, key: Any, value: Any) -> None:
-        self._current().emit(key, value)
-
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._current().emitter()
 
@@ -79,9 +76,6 @@ class OutputSink(Sink):
 
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._writer.emitter()
-
-    def emit(self, key: Any, value: Any) -> None:
-        self._writer.emit(key, value)
 
     def consume(self, records: Iterable[Any]) -> None:
         self._writer.consume(records)

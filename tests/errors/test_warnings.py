@@ -1,5 +1,7 @@
-"""Slips in user code get a warning or advice."""
+"""What a job warns of, and where its warnings go."""
 
+import json
+import pickle
 import statistics
 from itertools import islice
 
@@ -126,3 +128,38 @@ def test_a_combiner_that_changes_the_answer(fold, caplog):
 
     simulate([("k", number) for number in (3, 1, 5)], combiner=Folds, reducer=Folds)
     assert "the combiner changes the answer" in caplog.text
+
+
+WARNING_JOB = """
+import hdpmanager, json
+class Slips(hdpmanager.Mapper):
+    def tearDown(self): pass
+    def map(self, row): yield int(row["1"])
+if __name__ == "__main__":
+    with hdpmanager.HadoopManager() as manager:
+        job = manager.create_job(
+            input_paths=["in.csv", "none"], mapper=Slips, serialization={"input": "csv"},
+            max_errors=1, skip_missing_input_paths=True,
+        )
+        promise = job.run_async()
+        print(json.dumps([promise.join().warnings, list(promise.yield_stdout())]))
+"""
+
+
+def test_each_warning_reaches_the_result_the_log_and_standard_error_once(local):
+    local.write("in.csv", "1\n2\nx\n")
+    done = python(local.write("job.py", WARNING_JOB))
+    warnings, log = json.loads(done.stdout)
+    kinds = ["never called", "left out the input", "nothing but numbers", "'x'", "skipped 1 of 2"]
+    assert len(warnings) == len(kinds)
+    for kind, warning in zip(kinds, warnings):
+        assert kind in warning
+        assert [done.stderr.count(warning), "\n".join(log).count(warning)] == [1, 1]
+
+
+def test_a_result_has_the_warnings_of_its_own_run(site, caplog):
+    options = {"serialization": {"input": "csv"}, "output_path": "out", "resume": True}
+    first = site.job("1\n2\n", **options)
+    [warning] = first.run().warnings
+    assert [warning in each for each in warnings_of(caplog)] == [True]
+    assert pickle.loads(pickle.dumps(first.run())).warnings == []

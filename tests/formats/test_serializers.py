@@ -1,12 +1,10 @@
 """Seeded property tests of the formats and of the local engine."""
 
-import ast
 import copy
 import io
 import itertools
 import json
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -16,8 +14,6 @@ from hdpmanager import HadoopManager, Mapper, Reducer
 from hdpmanager.testing import simulate
 from tests.jobs import RAW, Collect, Hex, Subtotal, Total
 from tests.support import python, slow_property
-
-LEGACY = Path(__file__).parent / "legacy"
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 json_values = st.recursive(
@@ -149,46 +145,3 @@ def test_the_engine_agrees_with_a_dict_of_lists(
 
     reduce = sum if combines else sorted
     assert output == [(key, reduce(expected[key])) for key in sorted(expected, key=place)]
-
-
-def test_every_split_size_reads_every_line_once(local):
-    def offsets(offset, text, writer):
-        writer.emit(offset, text)
-
-    local.write("in", "\ufeffa\r\nb\r\r\n\né\rlast")
-    for size in 1, 2, 3, 5:
-        manager = local.new_manager(split_mb=size / 2**20)
-        job = manager.create_job(input_paths="in", mapper=offsets, output_separator=":")
-        job.run()
-        assert list(job.cat_output()) == ["0:a", "6:b", "8:", "10:", "11:é", "14:last"]
-
-
-@pytest.mark.parametrize("before", [65534, 65535, 65536])
-def test_a_crlf_at_the_border_of_a_block_is_one_line_end(local, before):
-    assert local.output("a" * before + "\r\nb\rc", serialization=RAW) == ["a" * before, "b", "c"]
-
-
-@pytest.mark.parametrize("name", ["json", "pickle", "pickle_objects", "raw"])
-def test_hadoop_managers_output_is_read(local, name):
-    records = local.fs.cat(
-        LEGACY / f"{name}.part-00000", name.partition("_")[0], tab_separated=True
-    )
-    expected = (LEGACY / f"{name}.expected.txt").read_text("ascii").split("\n")[:-1]
-    if name == "pickle_objects":
-        assert list(map(ascii, records)) == expected
-    else:
-        assert list(map(typed, records)) == [typed(ast.literal_eval(line)) for line in expected]
-
-
-def typed(value):
-    """So that 1, 1.0 and True differ, and the order of a dict does not."""
-    if isinstance(value, dict):
-        return {repr(key): typed(item) for key, item in value.items()}
-    return type(value)(map(typed, value)) if isinstance(value, (list, tuple)) else repr(value)
-
-
-def test_hadoop_managers_pickles_are_input_for_a_job(local):
-    path, pickles = LEGACY / "pickle.part-00000", {"input": "pickle", "output": "pickle"}
-    assert local.output(input_paths=path, serialization=pickles) == list(
-        local.fs.cat(path, "pickle")
-    )

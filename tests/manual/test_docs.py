@@ -18,7 +18,7 @@ from tests.support import EXAMPLES, ROOT, python, run
 BLOCK = re.compile(
     r"```(python|sh)\n([^\0]*?)```(?:(?:(?!```)[^\0])*```text output\n([^\0]*?)```)?"
 )
-# The README's two shell commands install things. test_package.py and .ci/run run those.
+# The README's two shell commands install things. The packaging tests and .ci/run run those.
 BLOCKS = [
     pytest.param(*block, id=f"{page.stem}-{number}")
     for page in PAGES

@@ -6,10 +6,17 @@ import math
 import os
 import re
 import sys
+from contextlib import suppress
 
 import pytest
 
-from hdpmanager import Combiner, Mapper, Reducer
+from hdpmanager import (
+    Combiner,
+    Mapper,
+    RecordError,
+    Reducer,
+    TaskError,
+)
 from hdpmanager.testing import simulate
 from tests.jobs import RAW, WORD_COUNT, Collect, FromConf, Hex, Subtotal, Total, Words
 
@@ -320,3 +327,25 @@ def test_files_archives_env_and_properties_reach_tasks(site, tmp_path):
         archives=[archive], env={"ANY_TEXT": text}, properties={"my.property": text}, name=text,
     )  # fmt: skip
     assert output == ["shipped", "shipped", (text, text)]
+
+
+class Late(Reducer):
+    def setup(self):
+        self.stored = []
+
+    def reduce(self, key, values):
+        self.stored.append(values)
+
+    def teardown(self):
+        with suppress(RecordError):  # which must not hide it
+            yield sum(map(sum, self.stored))
+
+
+def test_values_that_are_read_late(local):
+    manager = local.new_manager(memory_mb=1)
+    local.write("many keys", "".join(f"{number % 300}\t1\n" for number in range(100_000)))
+    job = manager.create_job(input_paths="many keys", reducer=Late)
+    job.run()
+    assert list(job.cat_output()) == [100_000]
+    with pytest.raises(TaskError, match="after its call of reduce"):
+        local.output("1\t1000\n" * 100_000, reducer=Late)

@@ -1,4 +1,4 @@
-"""Jobs on the local engine over S3. Its files pass the contract in test_fs.py."""
+"""Jobs on the local engine over S3. Its files pass the contract in test_contract.py."""
 
 import logging
 import os

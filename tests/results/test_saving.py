@@ -4,8 +4,10 @@ import os
 import re
 from datetime import timedelta
 from decimal import Decimal
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 
+import fastavro
 import pandas
 import pyarrow
 import pytest
@@ -33,6 +35,10 @@ def made(local):
         ("a.tsv.xz", pandas.read_table),
         ("a.jsonl", lambda path: pandas.read_json(path, lines=True)),
         ("a.parquet", pandas.read_parquet),
+        (
+            "a.avro",
+            lambda path: pandas.DataFrame(fastavro.reader(BytesIO(Path(path).read_bytes()))),
+        ),
     ],
 )
 def test_the_suffix_picks_the_format(made, name, read):
