@@ -59,7 +59,7 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
             print_preview(job, options["preview"])
             return
         if "save" in options:
-            format_for(options["save"])  # a wrong suffix must not show only after the run
+            format_for(options["save"])  # A wrong suffix must fail before the run.
         result = job.run()
         is_kept = "output_path" in arguments
         if "save" in options:
@@ -82,7 +82,7 @@ def _input_paths(
 ) -> list[str]:
     paths = []
     for path in [given] if isinstance(given, str) else given:
-        if path == "-":  # tasks read files
+        if path == "-":  # Tasks read only files, so standard input is copied to one.
             _refuse_saving_over_standard_input(options.get("save", ""))
             local = manager._scratch.new_folder("input") / "standard input"
             with local.open("wb") as copy:

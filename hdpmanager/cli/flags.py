@@ -49,7 +49,7 @@ def _serializers(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 
 
 def serializer(text: str) -> Any:
-    """A name, an import path, or a format with settings as in Python: ``csv(delimiter=';')``."""
+    """Parse a name, an import path, or a format with arguments: ``csv(delimiter=';')``."""
     name, bracket, _ = text.partition("(")
     name = name.lower().removeprefix("whole")
     if not bracket or name not in FORMATS:
@@ -87,7 +87,7 @@ def _job_env(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 
 
 PAIRS: dict[str, Any] = {"action": "append", "type": pair, "metavar": "NAME=VALUE"}
-#: What argparse is told, for each check.
+#: This holds the keywords of `add_argument` for the options that have each check.
 _FORMS: dict[Check, dict[str, Any]] = {
     checks.anything: {"metavar": "JSON", "type": json_value},
     checks.count: {"metavar": "N", "type": int},
@@ -110,7 +110,7 @@ _FORMS: dict[Check, dict[str, Any]] = {
     checks.truth: {"action": "store_true"},
     checks.variables: PAIRS,
 }
-#: How repeated pairs become one value.
+#: These functions join the pairs of a repeated flag into one value.
 _JOINED: dict[Check, Callable[[Any], Any]] = {
     checks.job_env: _job_env,
     checks.serializers: _serializers,
@@ -180,7 +180,7 @@ def add_job_flags(parser: argparse.ArgumentParser, command: str) -> None:
 
 
 def with_directions(words: list[str]) -> list[str]:
-    """``--sort-keys`` may stand alone, and must not take the input after it for its value."""
+    """Give a bare ``--sort-keys`` its direction, so that it does not swallow the next word."""
     following = [*words[1:], ""]
     return [
         f"{word}=ascending"
@@ -191,7 +191,7 @@ def with_directions(words: list[str]) -> list[str]:
 
 
 def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
-    """Those of `create_job`, from all that the parser found."""
+    """Return the arguments for `create_job`, from all that the parser found."""
     return {
         name: _JOINED[option.check](given[name]) if option.check in _JOINED else given[name]
         for name, option in JobOptions.declared.items()

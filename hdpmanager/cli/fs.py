@@ -1,4 +1,4 @@
-"""``hdpmanager fs``: `HadoopFs`."""
+"""``hdpmanager fs``: the methods of `HadoopFs` as commands."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from hdpmanager.cli.common import add_command, make_manager
 from hdpmanager.cli.flags import add_engine_flags, serializer
 from hdpmanager.cli.printing import print_file
 
-# The summary, the arguments, and an example of them.
+# Each action has a summary, the names of its arguments, and example arguments.
 _ACTIONS = {
     "ls": ("List files, folders or globs.", ["PATH..."], "-R 'logs/2026-*'"),
     "cat": ("Print files, folders or globs, decompressed.", ["PATH..."], "counts"),

@@ -41,12 +41,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _with_flag(error: Exception, options: dict[str, Any]) -> str:
-    """The library's advice names an argument. Here its flag is wanted too."""
+    """Return the error's text, with the flag for the argument that its advice names."""
     if not isinstance(error, HdpError) or not error.cure:
         return str(error)
     name, value = error.cure
     hint = options.get("cures", {}).get(name, f" ({f'{flag(name)} {value}'.strip()})")
-    if isinstance(error, TaskError):  # which may end with a traceback
+    if isinstance(error, TaskError):  # Its text may end with a traceback.
         return f"{error}\nOn the command line, {name} is a flag{hint}"
     return f"{error}{hint}"
 

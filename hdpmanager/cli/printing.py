@@ -1,4 +1,4 @@
-"""Files and records on standard output."""
+"""Printing files and records on standard output."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def print_output(job: HadoopJob) -> None:
     form = job._plan.spec.bare_output_format
     if form.is_lines:
         sys.stdout.buffer.writelines(job.output()._stored_lines())
-    elif isinstance(form, Csv):  # with one header for all parts
+    elif isinstance(form, Csv):  # All parts share one header.
         writer = form.writer(sys.stdout.buffer.write, Writing())
         writer.consume(job.cat_output())
         writer.close()
@@ -34,7 +34,7 @@ def print_output(job: HadoopJob) -> None:
 
 def print_preview(job: HadoopJob, count: int) -> None:
     try:
-        with redirect_stdout(sys.stderr):  # what the job prints is not its output
+        with redirect_stdout(sys.stderr):  # What the job prints is not its output.
             simulation, parts = job._preview(count)
     except Exception as error:
         if isinstance(error, HdpError) and not isinstance(error, RecordError):
@@ -66,7 +66,7 @@ def print_lines(lines: Iterable[str], encoding: str = _AS_BYTES) -> None:
 
 
 def print_records(records: Iterable[Any]) -> None:
-    """As JSON Lines. What JSON lacks, such as a date, is shown as text."""
+    """Print records as JSON Lines. A value that JSON lacks, such as a date, is shown as text."""
     settings: dict[str, Any] = {"ensure_ascii": False, "allow_nan": True, "encoding": None}
     lines = map(simplejson.JSONEncoder(default=str, **settings).encode, records)
     sys.stdout.buffer.writelines(f"{line}\n".encode("utf-8", "backslashreplace") for line in lines)

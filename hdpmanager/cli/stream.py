@@ -114,7 +114,10 @@ def run(options: dict[str, Any]) -> None:
 def _for_identity_mapper(
     properties: dict[str, str], arguments: list[str], reducers: int
 ) -> dict[str, str]:
-    """It passes on the input format's keys, which in text are offsets. So does ``cat``, if told."""
+    """Return the properties that make ``cat`` act as IdentityMapper.
+
+    IdentityMapper passes on the input format's keys, which for text are byte offsets.
+    """
     unused = ("stream.map.", "stream.num.map.")
     kept = {name: value for name, value in properties.items() if not name.startswith(unused)}
     options = StreamingOptions(parse_arguments(arguments), properties)
@@ -142,7 +145,7 @@ def _pairs(values: dict[str, list[str]], name: str) -> dict[str, str]:
 
 
 def _num_reducers(values: dict[str, list[str]], properties: dict[str, str]) -> int:
-    """As in Streaming, the default is one reducer, even with no -reducer."""
+    """Return the number of reducers. As in Streaming, the default is 1, even with no -reducer."""
     by_property = [properties.pop(name, None) for name in REDUCES]
     text = next(filter(None, [_single(values, "-numReduceTasks"), *by_property, "1"]))
     if not text.isdecimal():
@@ -151,7 +154,10 @@ def _num_reducers(values: dict[str, list[str]], properties: dict[str, str]) -> i
 
 
 def _command(text: str | None, shipped: list[str]) -> Command | None:
-    """As in Streaming: spaces separate, quotes group and end a word, and nothing escapes."""
+    """Parse a command as Streaming does.
+
+    Spaces separate words, quotes group and end a word, and nothing escapes.
+    """
     if text is None or text == _IDENTITY_REDUCER:
         return None
     if text == "aggregate" or re.fullmatch(r"(com|org)(\.[a-z0-9_]+)+\.[A-Z][\w$]*", text):

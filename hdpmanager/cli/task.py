@@ -35,7 +35,7 @@ def register(commands: Any) -> None:
 
 def run(options: dict[str, Any]) -> None:
     with open(os.dup(1), "wb") as data:
-        os.dup2(2, 1)  # what the user's code prints, at import too, must not be in the data
+        os.dup2(2, 1)  # What the user's code prints, even at import, must stay out of the data.
         kind, spec = plan_in_process(_job_options(options))
         os.environ.update(spec.variables)
         context = make_context(spec, options["phase"])
@@ -51,6 +51,6 @@ def run(options: dict[str, Any]) -> None:
 def _job_options(options: dict[str, Any]) -> JobOptions:
     arguments, role = job_arguments(options), _ROLES[options["phase"]]
     arguments[role] = load(role, options["task"])
-    # The reducers that it would feed are elsewhere in the pipe.
+    # Plan for a reducer, since one may follow later in the shell's pipe.
     by_property = reducers_by_property(arguments.get("properties", {}))
     return JobOptions(**arguments, num_reducers=None if by_property else 1)

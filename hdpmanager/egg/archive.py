@@ -18,7 +18,7 @@ _lock = threading.Lock()
 
 
 def archive(egg: Path) -> Path:
-    """The egg as a zip file beside its folder, made on first use."""
+    """Return the egg as a zip file beside its folder, and make the file on first use."""
     target = egg.with_suffix(".zip")
     with _lock:
         if not target.exists():
@@ -34,16 +34,17 @@ def _write(egg: Path, target: Path) -> None:
     subprocess.run(
         [sys.executable, "-S", "-W", "ignore", *_COMPILE, f"/tests/|{_NOT_IN_TASKS}", egg.name],
         cwd=egg.parent,
-        env={**os.environ, "PYTHONHASHSEED": "0"},  # before 3.11, it orders the sets in a .pyc
+        # Before Python 3.11, the hash seed decides the order of the sets in a .pyc.
+        env={**os.environ, "PYTHONHASHSEED": "0"},
         capture_output=True,
-        check=False,  # a module that does not compile matters only if a task imports it
+        check=False,  # A module that does not compile matters only if a task imports it.
     )
     with zipfile.ZipFile(target, "w") as zipped:
         for path in sorted(egg.rglob("*")):
             if "__pycache__" in path.parts and re.search(
                 _NOT_IN_TASKS, f"/{path.relative_to(egg)}"
             ):
-                continue  # it was not compiled afresh, and holds a time
+                continue  # This .pyc was not compiled afresh, so it holds a timestamp.
             is_dir = path.is_dir()
             info = zipfile.ZipInfo(path.relative_to(egg).as_posix() + "/" * is_dir)
             mode = 0o40755 if is_dir else 0o100755 if os.access(path, os.X_OK) else 0o100644

@@ -1,4 +1,4 @@
-"""Building eggs. An egg is a folder here, and becomes a zip only when it travels."""
+"""Building eggs. An egg is a folder, and is zipped only when it is shipped."""
 
 from __future__ import annotations
 
@@ -28,17 +28,17 @@ _HERE = Path(__file__).parent
 @dataclass(frozen=True)
 class Egg:
     folder: Path
-    #: The required libraries that have compiled parts.
+    #: These are the required libraries that contain compiled code.
     compiled: tuple[str, ...]
-    #: The names at its top that are not the user's own code.
+    #: These top-level names in the egg are not the user's own code.
     libraries: frozenset[str]
-    #: Globs of the user's sources, and what they matched when the egg was built.
+    #: These globs match the user's sources. `stamp` records their matches at build time.
     watched: list[str]
     stamp: object
 
 
 class EggBuilder:
-    """Jobs with the same code share one build, for as long as the sources stay the same."""
+    """Builds eggs. Jobs with the same code share one egg until the sources change."""
 
     def __init__(self, new_folder: Callable[[str], Path]) -> None:
         self._new_folder = new_folder
@@ -57,7 +57,7 @@ class EggBuilder:
             return egg
 
     def gather(self, modules: frozenset[str]) -> Path:
-        """A folder of links to the files of installed libraries. They travel beside the egg."""
+        """Return a folder of links to installed libraries' files, to be shipped beside the egg."""
         from hdpmanager.egg.requires import resolve
 
         with self._lock:
@@ -91,7 +91,8 @@ def _build(contents: EggContents, folder: Path) -> Egg:
         copy = _link if own.get(target) == source else _copy
         copy(source, f"{folder}/{target}")
         if source.endswith(".py"):
-            with suppress(FileNotFoundError):  # still valid, as the copy keeps the source's time
+            # The cached bytecode stays valid, as the copy keeps the source's time.
+            with suppress(FileNotFoundError):
                 copy(cache_from_source(source), cache_from_source(f"{folder}/{target}"))
     _copy(str(_HERE / "launcher.py"), f"{folder}/__main__.py")
     _write_metadata(folder / "EGG-INFO")
@@ -116,7 +117,10 @@ def _has_compiled(files: dict[str, str]) -> bool:
 
 
 def _add_root(root: Root, egg: Path) -> list[str]:
-    """Two roots may each have a setup.py. Such a clash matters only if a task imports the name."""
+    """Copy a root's files into the egg, and return the globs to watch for changes.
+
+    Two roots may each have a setup.py, so a clash of modules fails only when a task imports one.
+    """
     with tempfile.TemporaryDirectory(dir=egg.parent) as empty:
         files, watched = collect(root, Path(empty))
     for name, source in files.items():
@@ -141,17 +145,17 @@ def _write_metadata(info: Path) -> None:
 
 
 def _link(source: str, target: str) -> None:
-    """For our own files, which nobody edits while a job runs. It is far quicker than a copy."""
+    """Hard-link a file, which is far quicker than a copy. Nobody may edit it while a job runs."""
     if not os.path.isdir(folder := os.path.dirname(target)):
         os.makedirs(folder)
     try:
         os.link(os.path.realpath(source) if os.path.islink(source) else source, target)
-    except OSError:  # it is another user's, or on another disk
+    except OSError:  # The source is another user's, or on another disk.
         _copy(source, target)
 
 
 def _copy(source: str, target: str) -> None:
-    """With its mode and its time. `copy2` does much more, and slowly."""
+    """Copy a file with its mode and its time. `shutil.copy2` does much more, and slowly."""
     with open(source, "rb") as original:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         with open(target, "wb") as copy:

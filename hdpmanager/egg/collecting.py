@@ -1,7 +1,7 @@
 """Asking setuptools which of a folder's files belong in the egg.
 
-It takes longer to import than a small job to run. So its answer is kept in the user's cache, for as
-long as the folder has files of the same names.
+Importing setuptools takes longer than running a small job. So the answer is kept in the user's
+cache, for as long as the folder has files of the same names.
 """
 
 from __future__ import annotations
@@ -26,9 +26,9 @@ _KEPT_ANSWERS = 500
 
 
 class Collected(NamedTuple):
-    #: By their path below the root's place in the egg.
+    #: This maps each path below the root's place in the egg to the file's source.
     files: dict[str, str]
-    #: The globs that decide it.
+    #: The answer holds for as long as these globs match the same files.
     watched: list[str]
 
 
@@ -45,7 +45,8 @@ def collect(root: Root, empty_folder: Path) -> Collected:
     found = _ask_setuptools(root, empty_folder)
     with suppress(OSError):
         names = matching_files(found.watched)
-        if all(os.stat(name).st_ctime < asked_at for name in names):  # or it may have missed one
+        # Setuptools may have missed a file that appeared while it ran.
+        if all(os.stat(name).st_ctime < asked_at for name in names):
             kept.parent.mkdir(0o700, parents=True, exist_ok=True)
             kept.write_text(json.dumps([question, names, found]))
     return found

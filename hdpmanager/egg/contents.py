@@ -12,27 +12,27 @@ from pathlib import Path
 
 @dataclass
 class Root:
-    """A folder of the user's code. It becomes `package` in the egg, or the egg's top level."""
+    """Describes a folder of the user's code, which becomes `package` or the egg's top level."""
 
     folder: str
     package: str = ""
     packages: list[str] | None = None
     modules: list[str] | None = None
     package_data: dict[str, list[str]] = field(default_factory=dict)
-    #: The packages that hold tasks, which setuptools would miss if they have no __init__.py.
+    #: These packages hold the job's code. Setuptools would miss any that has no __init__.py.
     task_packages: list[str] = field(default_factory=list)
 
 
 @dataclass
 class EggContents:
     roots: list[Root] = field(default_factory=list)
-    #: Single files, by their path in the egg.
+    #: This maps the path in the egg of each single file to its source.
     files: dict[str, str] = field(default_factory=dict)
     requires: list[str] = field(default_factory=list)
 
 
 def find_module(name: str, child: str = "") -> Path | None:
-    """The file or folder of a module, from the working directory or `sys.path`, unimported.
+    """Find a module's file or folder in the working directory or `sys.path`, with no import.
 
     A folder without __init__.py counts last, and only if it holds `child`.
     """
@@ -40,7 +40,7 @@ def find_module(name: str, child: str = "") -> Path | None:
     places = [Path(base, top, *rest).absolute() for base in [".", *sys.path]]
     spec = importlib.util.find_spec(top) if top and top not in sys.modules else None
     spec = spec or getattr(sys.modules.get(top), "__spec__", None)
-    if spec:  # an editable install may be on no path
+    if spec:  # An editable install may be outside `sys.path`.
         places += [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
     for place in places:
         if (place / "__init__.py").is_file():
@@ -62,7 +62,7 @@ def is_standard(path: Path) -> bool:
 
 
 def module_files(name: str, place: Path) -> dict[str, str]:
-    """Every visible file of a module or package, by its path in the egg."""
+    """Return every visible file of a module or package, by its path in the egg."""
     target = Path(*name.split("."))
     if place.is_file():
         return {str(target.with_name(place.name)): str(place)}

@@ -1,4 +1,4 @@
-"""Becomes the egg's __main__.py, which starts every task. Any Python can parse it."""
+"""The egg's __main__.py, which starts every task. Any Python can parse this file."""
 
 import sys
 
@@ -10,14 +10,15 @@ if __name__ == "__main__":
     if sys.version_info < (3, 9):  # noqa: UP036
         os.execl("/bin/sh", "sh", egg + "/hdpmanager/egg/start.sh", "--too-old")
 
-    gc.disable()  # until the imports are done
+    gc.disable()  # Garbage collection stays off until the imports are done.
     sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
     if sys.argv[1:]:
         from hdpmanager.worker.hosts.streaming.supervisor import main
 
         main(*sys.argv[1:])
     else:
-        sys.dont_write_bytecode = False  # the egg is ours, and later tasks start sooner
+        # The egg is ours to write in, and bytecode lets later tasks start sooner.
+        sys.dont_write_bytecode = False
         from hdpmanager.worker.hosts.local.server import serve
 
         serve()

@@ -16,7 +16,7 @@ _ALWAYS_SHIPPED = {"hdpmanager", "simplejson"}
 
 
 def resolve(requires: list[str]) -> dict[str, dict[str, str]]:
-    """For each library, its files by their path in the egg."""
+    """Return the files of each library and of each dependency, by their path in the egg."""
     libraries: dict[str, dict[str, str]] = {}
     seen = set()
     named = [each for each in map(_parse, requires) if not each.marker or each.marker.evaluate()]
@@ -52,7 +52,7 @@ def _check_version(wanted: Requirement, installed: str) -> None:
 
 
 def _distributions(name: str) -> list[metadata.Distribution]:
-    """The distribution of that name, or else those that provide a module of that name."""
+    """Return the distribution called `name`, or else the ones that provide a module `name`."""
     try:
         return [metadata.distribution(name)]
     except metadata.PackageNotFoundError:

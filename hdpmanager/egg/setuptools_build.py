@@ -1,8 +1,7 @@
-"""Runs setuptools. It is a program of its own, as setuptools reads the working directory, adds
-log handlers and is slow to import.
+"""A program that asks setuptools which files belong in the egg.
 
-It reads a `Root` as JSON on standard input. It writes the files that belong in the egg, and the
-globs that it looked at.
+It reads a `Root` as JSON on standard input, and prints the files and the globs that it looked at.
+It runs apart because setuptools reads the working directory, adds log handlers and imports slowly.
 """
 
 from __future__ import annotations
@@ -70,4 +69,4 @@ def collect(root: dict[str, Any]) -> dict[str, Any]:
 if __name__ == "__main__":
     answer, sys.stdout = sys.stdout, sys.stderr
     print(json.dumps(collect(json.load(sys.stdin))), file=answer, flush=True)
-    os._exit(0)  # unloading setuptools would take longer than its work
+    os._exit(0)  # Unloading setuptools would take longer than its work.

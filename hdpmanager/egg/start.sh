@@ -1,7 +1,7 @@
 # Starts a task under Hadoop Streaming: start.sh PYTHON ARGUMENT...
 #
-# A task that fails leaves its report on the cluster's file system, since the driver may have no way
-# to its log. One with no usable Python cannot do that, so this script does it in Hadoop's words.
+# A task that fails leaves its outcome on the cluster's file system, since the driver may not reach
+# its log. A task with no usable Python cannot, so this script leaves an error in Hadoop's words.
 # A Python that is too old calls the script again, with --too-old.
 
 fail() {

@@ -1,1 +1,1 @@
-"""An engine runs a `JobPlan`. Each comes with its own store, and none imports another."""
+"""The engines, which run a `JobPlan`. Each has its own store, and none imports another."""

@@ -25,10 +25,10 @@ from hdpmanager.worker.shuffle.rules import KeyCuts
 class FoundInput:
     """Holds the files that one of a job's sources stands for in this run."""
 
-    #: Its place in the spec's `sources`.
+    #: This is the source's position in the spec's `sources`.
     index: int
     files: list[File]
-    #: Globs by which Hadoop reads these files and no others.
+    #: Hadoop reads these files, and no others, by these globs.
     patterns: list[str]
 
     @property
@@ -38,7 +38,7 @@ class FoundInput:
 
 @dataclass(frozen=True)
 class FoundInputs:
-    #: The glob of each source, as the files show it to be meant. ``r[1].txt`` may be a plain name.
+    #: This holds each source's glob, escaped where a name such as ``r[1].txt`` exists as written.
     patterns: list[str]
     main: list[FoundInput]
     sides: list[FoundInput]
@@ -54,7 +54,7 @@ class Monitor(Protocol):
     def log(self, line: str) -> None: ...
 
     def printed(self, line: str) -> None:
-        """A line from the user's code."""
+        """Take a line that the user's code has printed."""
 
     def began(self, phase: str) -> None: ...
 
@@ -68,19 +68,19 @@ class Work:
     plan: JobPlan
     inputs: FoundInputs
     key_cuts: KeyCuts
-    #: The folder that the engine makes for the part files. The driver publishes it.
+    #: The engine makes this folder for the parts, and the driver publishes it.
     staging: str
-    #: An empty local folder, which lasts for this run.
+    #: This local folder starts empty, and lasts for the run.
     folder: Path
     monitor: Monitor
-    #: Makes a private folder on the store, which lasts for this run.
+    #: This makes a private folder on the store, which lasts for the run.
     shared_folder: Callable[[], str]
-    #: Gathers the optional libraries for the job's formats, and for the codecs of these files.
+    #: This gathers the optional libraries for the job's formats and the given files' codecs.
     libraries: Callable[[Iterable[Piece]], Path | None]
 
     @property
     def pieces(self) -> list[Piece]:
-        """Each input file, whole."""
+        """One whole piece for each file of the main inputs."""
         return [piece for found in self.inputs.main for piece in found.pieces]
 
     @property
@@ -95,7 +95,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Site:
-    """How to call Hadoop Streaming. The defaults stand for a cluster that is not at hand."""
+    """Says how to call Hadoop Streaming. The defaults stand in when no cluster is at hand."""
 
     hadoop: str = "hadoop"
     jar: str = "hadoop-streaming.jar"
@@ -104,7 +104,7 @@ class Site:
 
 
 class TaskFailed(Exception):
-    """The driver turns this into a `TaskError`."""
+    """Carries a task's `Failure` out of an engine. The driver turns it into a `TaskError`."""
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.error)
@@ -116,7 +116,7 @@ class Engine(ABC):
     paths: Paths
 
     def __init__(self) -> None:
-        #: For what runs from an egg on this machine, which the trial import does on any engine.
+        #: These run an egg on this machine: for local tasks, and for any engine's trial import.
         self.servers = TaskServers()
 
     @property
@@ -124,7 +124,7 @@ class Engine(ABC):
     def site(self) -> Site: ...
 
     def local_python(self) -> str | None:
-        """The tasks' interpreter, if it is on this machine."""
+        """Return the path of the tasks' interpreter, if it is on this machine."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Which of Streaming's options the local engine honours. It refuses any other that matters."""
+"""The Streaming options that the local engine honours. Any other that matters is refused."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _CODECS = {
     f"{_CODEC_PACKAGE}ZStandardCodec": "zstd",
 }
 
-#: By name: the values that are honoured, or None for any.
+#: A table maps an option's name to its honoured values, or to None if all are honoured.
 _Table = dict[str, "Container[str] | None"]
 
 _FOR_ALL: _Table = {
@@ -62,7 +62,7 @@ def refuse_the_rest(spec: Spec) -> None:
     }
 
     def is_refused(name: str, value: str) -> bool:
-        if name not in honoured:  # tasks would not see a property that is given as an argument
+        if name not in honoured:  # Tasks would not see a property that is given in streaming_args.
             return changes_result(name) or name not in spec.options.properties
         values = honoured[name]
         return values is not None and value not in values and value.lower() not in values
@@ -86,7 +86,7 @@ def refuse_the_rest(spec: Spec) -> None:
 
 
 def compression_of(spec: Spec) -> str | None:
-    """Properties win over the option, as they do on Hadoop."""
+    """Return the output's codec. Properties win over `compression`, as they do on Hadoop."""
     options, own = spec.streaming, spec.options.compression
     if spec.omits_empty_parts and options.truth(COMPRESS, False):
         raise InvalidJobError(f"{COMPRESS} does not apply to this output. Set compression.")

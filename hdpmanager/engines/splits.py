@@ -22,7 +22,7 @@ _FILE_COST = 500
 def cut_input(
     spec: Spec, files: list[Piece], open_piece: OpenPiece, workers: int, share: int | None
 ) -> list[list[Piece]]:
-    """Return the pieces for each map task. `share` is a task's bytes, if the user has set that."""
+    """Return each map task's pieces. `share` is the bytes per task, if the user has set it."""
 
     def cutter_of(file: Piece) -> Cutter | None:
         source = spec.inputs[file.input_index]
@@ -43,7 +43,7 @@ def _by_bytes(
     share: int | None,
     smallest: int,
 ) -> list[list[Piece]]:
-    """Give each worker the same number of bytes. `files` has one whole range for each file."""
+    """Cut whole `files` into map tasks, so that each worker gets the same number of bytes."""
     if not files:
         return []
     if share is None:
@@ -68,18 +68,19 @@ def _by_bytes(
             if end == file.end:
                 break
     ranges = [each for task in tasks for each in task]
-    # A process for each range is what Hadoop does. Ranges share one only when that would be slow.
+    # Hadoop gives each split a process. Splits share one here only when that would be slow.
     return [[each] for each in ranges] if len(ranges) <= 4 * workers else tasks
 
 
 def _by_lines(file: Piece, count: int, open_piece: OpenPiece) -> list[Piece]:
-    """A piece for each `count` lines, as NLineInputFormat gives."""
+    """Cut a file into pieces of `count` lines, as NLineInputFormat does."""
     if codec_of(file.path):
         raise InvalidJobError(f"NLineInputFormat cannot cut the compressed file {file.path}")
     with open_piece(file) as stream:
         blocks = read_blocks(limited(stream.read, file.end), with_offsets=True)
         starts = islice(chain.from_iterable(block.offsets for block in blocks), count, None, count)
-        cuts = [start - 1 for start in starts if start > 1]  # a piece at 0 owns the first line
+        # A piece that starts at byte 0 owns the first line, so no cut may fall there.
+        cuts = [start - 1 for start in starts if start > 1]
     return [
         file._replace(start=start, end=end)
         for start, end in zip([0, *cuts], [*cuts, file.end])

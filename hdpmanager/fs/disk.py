@@ -30,7 +30,7 @@ class DiskStore(DirectStore):
             except OSError as error:
                 if error.errno not in (errno.ENOENT, errno.ELOOP):
                     raise
-                status = os.lstat(path)  # a link to nothing, or to itself, is still there
+                status = os.lstat(path)  # A link to nothing, or to itself, still exists.
             is_dir = stat.S_ISDIR(status.st_mode)
             return File(
                 stat.filemode(status.st_mode),
@@ -60,7 +60,7 @@ class DiskStore(DirectStore):
             os.makedirs(path, 0o700 if private else 0o777, exist_ok=not private)
 
     def rename(self, source: str, target: str) -> None:
-        # Between the look and the rename, a folder with files in it is still safe from rename.
+        # If a folder with files appears after this check, os.rename still will not replace it.
         if os.path.lexists(target):
             raise OutputExistsError(f"{target} already exists")
         with os_errors(f"rename {source} to {target}"):
@@ -75,9 +75,9 @@ class DiskStore(DirectStore):
                     os.unlink(path)
 
     def copy_access(self, model: File, path: str) -> None:
-        with suppress(OSError):  # only a member may give a file to a group
+        with suppress(OSError):  # Only a member may give a file to a group.
             os.chown(path, -1, os.stat(model.path).st_gid)
-        with suppress(OSError):  # some disks have no permissions
+        with suppress(OSError):  # Some disks have no permissions.
             shutil.copymode(model.path, path)
 
     def leads_back(self, folder: str) -> bool:

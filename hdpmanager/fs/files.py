@@ -1,4 +1,4 @@
-"""`HadoopFs`."""
+"""`HadoopFs`, the public file operations."""
 
 from __future__ import annotations
 
@@ -34,9 +34,11 @@ class _Manager(Protocol):
 
 
 class HadoopFs:
-    """The disk, and object stores and HDFS by URL. On Hadoop, every file system that it knows.
+    """Reads, lists, copies, moves and removes files.
 
-    `cat`, `ls`, `exists` and `rm` take globs, where a backslash escapes. Other paths are literal.
+    It reaches the disk, and object stores and HDFS by URL. On Hadoop, it reaches every file system
+    that Hadoop knows. `cat`, `ls`, `exists` and `rm` take globs, where a backslash escapes. Other
+    paths are literal.
     """
 
     HadoopFileNotFoundError = errors.HadoopFileNotFoundError
@@ -44,7 +46,7 @@ class HadoopFs:
     def __init__(self, hadoop_manager: _Manager) -> None:
         self._store: Store = hadoop_manager._store
         self._paths: Paths = hadoop_manager._paths
-        #: For each glob that `upload` has returned, the local one that it was given.
+        #: This maps each glob that `upload` has returned to the local glob that was uploaded.
         self._uploads: dict[str, str] = {}
 
     def cat(
@@ -58,8 +60,8 @@ class HadoopFs:
     ) -> Iterator[Any]:
         """Lazily yield the records of a file, a folder's visible files or a glob, in name order.
 
-        Two or more fields give a tuple, and one the value. Raw lines are split into fields only
-        with `tab_separated`.
+        A record of several fields is a tuple, and a record of one is the bare value. Raw lines are
+        split into fields only with `tab_separated`.
         """
         check_encoding(encoding, encoding_errors)
         pattern, form = self._paths.absolute_glob(path), make_format(checked_format(serializer))
@@ -114,13 +116,13 @@ class HadoopFs:
         yield from _by_name(list(dict.fromkeys(found)))
 
     def exists(self, path: PathLike) -> bool:
-        """Whether anything matches. Raises `HadoopRunException` when it cannot tell."""
+        """Return whether anything matches. Raise `HadoopRunException` if the store cannot tell."""
         return bool(matches(self._store, self._glob(path)))
 
     def rm(self, path: PathLike) -> None:
-        """Remove all that matches, recursively. Refuses the root and the home folder.
+        """Remove all that matches, recursively. The root and the home folder are refused.
 
-        Here ``**`` is one name, as ``*`` is.
+        Here ``**`` matches one name, as ``*`` does.
         """
         pattern = self._glob(path)
         if os.fspath(path).startswith("~/") and self._store.stat(self._paths.absolute("./~")):

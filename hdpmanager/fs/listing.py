@@ -24,7 +24,7 @@ def listing_of(folders: Iterable[str]) -> bytes:
 
 
 def read_listing(store: Store, output_path: str) -> list[str]:
-    """Empty if there is none, or if it is not ours."""
+    """Return the folders that an output's listing names, or [] if it has no valid listing."""
     if file := store.stat(child(output_path, LISTING_NAME)):
         with closing(store.read([file])) as streams, suppress(ValueError, LookupError, TypeError):
             listing = json.load(next(streams))
@@ -38,14 +38,14 @@ def has_named_outputs(store: Store, output_path: str) -> bool:
 
 
 def without_named(store: Store, pattern: str, output_path: str) -> str:
-    """Narrow a glob for all in an output's folder to its parts, if it has named outputs too."""
+    """Narrow ``output/*`` to the output's parts, if the output also has named outputs."""
     if pattern.endswith("/*") and has_named_outputs(store, output_path):
         return child(globs.escape(output_path), "part-*")
     return pattern
 
 
 def note_no_parts(store: Store, output_path: str, name: str) -> None:
-    """An output with no parts is empty, if the job has run."""
+    """Check an output that has no parts: raise unless it is whole, and warn if it is named."""
     if not store.stat(output_path):
         raise HadoopFileNotFoundError(f"there is no output {output_path}")
     refuse_marked(store, output_path)
@@ -58,7 +58,7 @@ def note_no_parts(store: Store, output_path: str, name: str) -> None:
 
 
 def warn_of_mixing(seen: Iterable[File], read: Sequence[File]) -> None:
-    """`seen` has the hidden files beside those that are `read`."""
+    """Warn if `read` mixes an output with its named outputs. `seen` includes hidden files."""
     for output in (parent(file.path) for file in seen if base_name(file.path) == LISTING_NAME):
         folders = {
             parent(file.path) for file in read if file.size and globs.is_within(file.path, output)

@@ -13,7 +13,7 @@ from hdpmanager.fs.publishing import Publisher
 from hdpmanager.fs.store import Store
 from hdpmanager.globs import escape
 
-#: The claims that this process has had to leave behind. They count as those of a dead one.
+#: This process has had to leave these claims behind. They count as a dead process's.
 _given_up: set[str] = set()
 
 
@@ -29,7 +29,7 @@ class MarkedPublisher(Publisher):
         store = self._store
         if not (found := store.stat(source)):
             raise HadoopFileNotFoundError(f"no such file or folder: {source}")
-        if not found.is_dir:  # one object is whole or not there
+        if not found.is_dir:  # A single object appears whole or not at all, so it needs no marker.
             (store.replace if replace else store.rename)(source, self.path)
             return
         is_users = source != self.staging
@@ -43,7 +43,7 @@ class MarkedPublisher(Publisher):
             for paths in reversed(_success_last(earlier)):
                 store.remove(paths)
             new = self._names_in(source)
-            if is_users:  # half of it must not be read, nor moved over the other half
+            if is_users:  # A half-moved source must not be read, nor moved over its other half.
                 self._mark(source, claim)
             for paths in _success_last(new):
                 store.move_into(paths, self.path)
@@ -56,7 +56,7 @@ class MarkedPublisher(Publisher):
             raise
 
     def _claim(self, claim: str, replace: bool) -> list[str]:
-        """Return what is there. Each run looks only after it has claimed, so two never go on."""
+        """Claim the folder and list its contents. Claiming first keeps two runs from going on."""
         marker = child(self.path, MARKER)
         self._mark(self.path, claim)
         others = set(map(base_name, self._names_in(marker))) - {claim}

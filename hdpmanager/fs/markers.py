@@ -1,4 +1,4 @@
-"""The marker that says of a folder in an object store that it is not whole."""
+"""The marker that shows a folder in an object store to be incomplete."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape
 
-#: A folder, with an empty file named after each run that means to publish.
+#: The marker is a folder, with an empty file named after each run that means to publish.
 MARKER = "_PUBLISHING"
 
 
 def refuse_half_published(store: Store, found: Sequence[File]) -> None:
-    """`found` is what a walk gave, hidden names included."""
+    """Raise if a walk's files lie in a half-published folder. `found` includes hidden names."""
     objects = [file for file in found if not store.has_rename(file.path)]
     for marker in find_beside_or_above(store, objects, [MARKER]):
         if is_claimed(store, marker.path):
@@ -28,7 +28,7 @@ def refuse_half_published(store: Store, found: Sequence[File]) -> None:
 
 
 def is_claimed(store: Store, marker: str) -> bool:
-    """An empty marker means nothing. Where folders are real, one may outlive its last claim."""
+    """Return whether a marker holds a claim. Where folders are real, an empty one may linger."""
     return bool(store.glob([child(escape(marker), "*")]))
 
 
@@ -38,7 +38,7 @@ def refuse_marked(store: Store, folder: str) -> None:
 
 
 def find_beside_or_above(store: Store, found: Sequence[File], names: Collection[str]) -> list[File]:
-    """Return what has one of the names, among what a walk has `found` or in a folder above that."""
+    """Return the entries with one of `names`, among `found` or in any folder above them."""
     named = [file for file in found if base_name(file.path) in names]
     above: set[str] = set()
     for file in found:
@@ -52,7 +52,7 @@ def find_beside_or_above(store: Store, found: Sequence[File], names: Collection[
 
 
 def _those_that_exist(store: Store, paths: list[str]) -> list[File]:
-    """Ask for all at once, since a call may start a JVM. A user may be denied some of them."""
+    """Return the paths that exist and that the user may see, in few calls: each may start a JVM."""
     with suppress(HdpError):
         return store.glob(list(map(escape, paths)))
     half = len(paths) // 2

@@ -10,7 +10,7 @@ from hdpmanager.fs.store import File, Store
 
 
 def unambiguous(store: Store, pattern: str) -> str:
-    """The glob, with each name escaped that exists just as it is written."""
+    """Return the glob, with each name escaped that exists just as it is written."""
     names = globs.components(pattern)
     for index, name in enumerate(names[1:], 1):
         if "\\" in name or name == "**" or globs.escape(name) == name:
@@ -37,7 +37,7 @@ def matches(store: Store, pattern: str) -> list[File]:
 
 
 def walk(store: Store, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
-    """As `Store.walk`, and maybe more, which `globs.depth_below` tells apart."""
+    """Walk globs that may hold ``**``. Filter the extra files out with `globs.depth_below`."""
     deep = [pattern for pattern in patterns if globs.is_deep(pattern)]
     spells_hidden = any(
         globs.is_hidden(name)

@@ -24,14 +24,14 @@ from hdpmanager.globs import split_origin
 T = TypeVar("T")
 
 _DEFAULT_PORT = 8020
-#: How long a call may take. While a pair of NameNodes fails over, neither answers.
+#: A call may take this long. While a pair of NameNodes fails over, neither answers.
 _SECONDS, _SECONDS_FOR_A_PAIR = 30, 300
 _CHUNK_BYTES = 2**22
 
 
 class NativeStore(DirectStore):
     def __init__(self, origin: str, site: Mapping[str, str], shell: Store | None = None) -> None:
-        """Raises `CannotServe` if the site is beyond it. `shell` takes over for single files."""
+        """Connect, or raise `CannotServe`. `shell` takes the files that hdfs-native cannot."""
         host = origin.removeprefix("hdfs://")
         is_pair = f"dfs.ha.namenodes.{host}" in site
         # hdfs-native takes any host without a port for a name service.
@@ -42,7 +42,7 @@ class NativeStore(DirectStore):
         if not re.fullmatch("[0-7]+", umask := site.get(UMASK, "022")):
             raise CannotServe(f"cannot reach {origin}: {UMASK} is not in octal")
         self._allowed = ~int(umask, 8)
-        # By default it would retry a lone, dead NameNode for minutes.
+        # By default, hdfs-native would retry a lone, dead NameNode for minutes.
         config = dict(site) if is_pair else {"dfs.client.failover.max.attempts": "4", **site}
         self._client = self._call("connect", lambda: hdfs_native.Client(self._url, config))
         self._call("look at /", self._client.get_file_info, "/")
@@ -78,7 +78,7 @@ class NativeStore(DirectStore):
         for index in range(len(files)):
             try:
                 yield from super().read(files[index : index + 1])
-            except CannotServe:  # as in an encryption zone
+            except CannotServe:  # This happens in an encryption zone, for example.
                 if not self._shell:
                     raise
                 yield from self._shell.read(files[index:])
@@ -122,7 +122,8 @@ class NativeStore(DirectStore):
         try:
             if trash and self._client.trash(path):
                 return
-        except hdfs_native.TrashNotEnabledError:  # that is only the NameNode's view
+        # The NameNode has no trash, but the client's site files may ask for one.
+        except hdfs_native.TrashNotEnabledError:
             if self._client_wants_trash:
                 raise NotImplementedError("only hadoop fs can use this site's trash") from None
         self._client.delete(path, True)

@@ -13,27 +13,27 @@ from hdpmanager.fs.kerberos import KINIT, lacks_ticket
 
 T = TypeVar("T")
 
-#: A Java exception's class and first line, in Rust's debug text.
+#: This finds a Java exception's class and first line in Rust's debug text.
 _FROM_JAVA = re.compile(r'RPCError\("(?:\w+\.)*(\w+)", "((?:[^"\\]|\\[^n])*)')
 
 
 class CannotServe(HadoopRunException):
-    """The fault is the library's and not the cluster's, so ``hadoop fs`` may do better."""
+    """Means that hdfs-native is at fault, not the cluster, so ``hadoop fs`` may do better."""
 
 
 def call(action: str, seconds: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Call from a thread: the library waits on a silent NameNode, and Ctrl-C cannot stop it."""
+    """Call `function` in a thread, as hdfs-native waits on a silent NameNode despite Ctrl-C."""
     outcome: Future[T] = Future()
 
     def run() -> None:
         try:
             outcome.set_result(function(*arguments))
-        except BaseException as error:  # a panic in Rust is not an Exception
+        except BaseException as error:  # A panic in Rust is not an Exception.
             outcome.set_exception(error)
 
     try:
         threading.Thread(target=run, daemon=True).start()
-    except RuntimeError:  # Python 3.12 starts no thread during the clean-up at exit
+    except RuntimeError:  # Python 3.12 starts no thread during the clean-up at exit.
         run()
     if not wait([outcome], seconds).done:
         raise HadoopRunException(f"cannot {action}: no answer in {seconds} seconds")

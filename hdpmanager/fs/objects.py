@@ -26,14 +26,14 @@ from hdpmanager.records.lines import MB
 
 T = TypeVar("T")
 
-#: An empty folder exists only as this object in it. We never list it.
+#: An empty folder exists only as an object of this name inside it. Listings leave it out.
 _PLACEHOLDER = ".hdpmanager-folder"
 _REQUESTS_AT_ONCE, _LARGE_FILES_AT_ONCE = 16, 3
 _SMALL_FILE_BYTES = 2 * MB
-#: S3's limits for an upload in blocks.
+#: These are S3's limits for an upload in blocks.
 _LEAST_BLOCK_MB, _MOST_BLOCKS = 5, 10_000
 _SAME_SCHEMES = {"s3a": "s3", "gcs": "gs", "abfss": "abfs", "az": "abfs"}
-# As S3, GCS and Azure name them.
+# S3, GCS and Azure each have their own name for an object's time and version.
 _TIMES = ("LastModified", "mtime", "last_modified")
 _VERSIONS = ("ETag", "generation", "etag")
 
@@ -41,7 +41,7 @@ _VERSIONS = ("ETag", "generation", "etag")
 class ObjectStore(DirectStore):
     def __init__(self, origin: str, options: Mapping[str, Any]) -> None:
         self._origin = origin
-        #: Of each object, when it was last listed.
+        #: This holds the version that each object had when it was last listed.
         self._versions: dict[str, object] = {}
         uncached = {"use_listings_cache": False, "skip_instance_cache": True}
         with _errors(f"reach {origin}"):
@@ -67,7 +67,8 @@ class ObjectStore(DirectStore):
             file = self._file(path, self._fs.info(self._key(path)))
             if file.is_dir or file.size or not self.children(path):
                 return file
-            return self._file(path, {"type": "directory"})  # some tools mark a folder so
+            # Some programs mark a folder by an empty object of the same name.
+            return self._file(path, {"type": "directory"})
         return None
 
     def children(self, folder: str, matches: Callable[[str], object] = bool) -> list[File]:
@@ -130,7 +131,7 @@ class ObjectStore(DirectStore):
             self._fs.put_file(str(pair[0]), self._key(pair[1]))
 
     def _put_large(self, pair: tuple[Path, str]) -> None:
-        """Stream it in blocks. The drivers' own `put_file` holds hundreds of megabytes at once."""
+        """Upload a file in blocks. fsspec's `put_file` holds hundreds of megabytes at once."""
         local, path = pair
         # GCS takes whole multiples of a size that divides a megabyte.
         block_size = MB * max(_LEAST_BLOCK_MB, local.stat().st_size // (_MOST_BLOCKS * MB) + 1)
@@ -143,7 +144,7 @@ class ObjectStore(DirectStore):
                 self._fs.pipe_file(self._key(child(path, _PLACEHOLDER)), b"")
 
     def make_parents(self, path: str) -> None:
-        """Its name makes them."""
+        """Do nothing, since an object's name implies its folders."""
 
     def rename(self, source: str, target: str) -> None:
         if self.stat(target):
@@ -157,7 +158,7 @@ class ObjectStore(DirectStore):
         self._move({path: child(folder, base_name(path)) for path in paths})
 
     def _move(self, targets: Mapping[str, str]) -> None:
-        """Nothing is deleted until all is copied."""
+        """Copy each source to its target, and delete the sources only when all are copied."""
         with _errors(f"move {min(targets, default='')}"):
             copies = {
                 key: self._key(targets[source]) + key.removeprefix(self._key(source))
@@ -204,14 +205,14 @@ class ObjectStore(DirectStore):
         return all(is_gone)
 
     def _keys(self, path: str) -> list[str]:
-        """Of the object, or of all in the folder."""
+        """Return the key of the object at `path`, or the keys of all objects below it."""
         key = self._key(path)
         found = self._fs.find(key)
         return [_literal(each) for each in found if each == key or each.startswith(key + "/")]
 
 
 def _literal(name: str) -> str:
-    """s3fs would cut such an ending off, and read or remove another object."""
+    """Refuse a name with ``?versionId=``, which s3fs would cut off and so use another object."""
     if "?versionId=" in name:
         raise HadoopRunException(
             f"cannot use {name}. Versions of an object are not read, and no name may hold "
@@ -221,7 +222,7 @@ def _literal(name: str) -> str:
 
 
 def _leaves(local: Path, path: str) -> Iterator[tuple[Path, str]]:
-    """The files and the empty folders, each with its new name."""
+    """Yield the files and the empty folders in `local`, each with its new path."""
     entries = list(local.iterdir()) if local.is_dir() else []
     if not entries:
         yield local, path
@@ -235,7 +236,7 @@ def _for_each(
     try:
         with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(request, items))
-    except RuntimeError:  # no thread starts during the clean-up at exit
+    except RuntimeError:  # No thread starts during the clean-up at exit.
         return list(map(request, items))
 
 
@@ -247,7 +248,7 @@ def _errors(action: str) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise HadoopFileNotFoundError(f"cannot {action}: no such file, folder or bucket") from None
-    except Exception as error:  # each driver has errors of its own
+    except Exception as error:  # Each store's library has errors of its own.
         raise HadoopRunException(
             f"cannot {action}: {type(error).__name__}: {error}. Check the credentials and the "
             "endpoint, in the environment or in storage_options."

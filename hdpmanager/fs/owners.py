@@ -18,7 +18,7 @@ def short_hash(text: str) -> str:
 
 
 def _this_machine() -> str:
-    """Process ids can be compared only where this is the same."""
+    """Return a hash of the machine and its pid namespace, within which process ids are unique."""
     namespace = ""
     with suppress(OSError):
         namespace = os.readlink("/proc/self/ns/pid")

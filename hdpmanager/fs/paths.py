@@ -25,17 +25,17 @@ def _only_the_disk(origin: str) -> None:
 
 
 def is_object_store(path: str) -> bool:
-    """Those have no rename, and no folders but those that names imply."""
+    """Return whether `path` is on an object store, which has no rename and only implied folders."""
     return bool(_OBJECT_STORES.match(path))
 
 
 @dataclass(frozen=True)
 class Paths:
-    #: The default file system, such as ``hdfs://namenode:8020``.
+    #: This is the default file system, such as ``hdfs://namenode:8020``.
     origin: str = LOCAL
     working_folder: Callable[[], str] = os.getcwd
     home: Callable[[], str] = lambda: os.path.expanduser("~")
-    #: Raises for a file system, other than the default, that cannot be used.
+    #: This raises for a file system, other than the default, that cannot be used.
     check_origin: Callable[[str], None] = _only_the_disk
 
     def absolute(self, path: PathLike) -> str:
@@ -43,7 +43,7 @@ class Paths:
 
     def absolute_glob(self, pattern: PathLike) -> str:
         absolute = self._absolute(pattern, globs.escape)
-        globs.alternatives(absolute)  # refuses what is not a glob
+        globs.alternatives(absolute)  # This raises for a malformed glob.
         return absolute
 
     def qualified(self, path: str) -> str:
@@ -67,12 +67,14 @@ class Paths:
         if rest == "~" or rest.startswith("~/"):
             rest = quote(self.home()) + rest[1:]
         elif rest.startswith(_OWN_DESCRIPTORS) and self.origin == LOCAL and os.path.isfile(rest):
-            rest = quote(os.path.realpath(rest))  # in a task, the name would mean another file
+            # In a task, the descriptor's name would mean another file.
+            rest = quote(os.path.realpath(rest))
         elif not rest.startswith("/"):
             rest = f"{quote(self.working_folder())}/{rest}"
         head, up, tail = f"{rest}/".rpartition("/../")
         if up and (origin or self.origin) == LOCAL and os.path.isdir(head):
-            rest = f"{quote(os.path.realpath(head))}/../{tail}"  # above a link is above its target
+            # After a link, ".." means the parent of the link's target.
+            rest = f"{quote(os.path.realpath(head))}/../{tail}"
         return origin + posixpath.normpath("/" + rest.lstrip("/"))
 
 

@@ -16,26 +16,26 @@ _EARLIER = ".earlier"
 
 
 class Publisher:
-    """Fill `staging`, then `publish`. On any failure, `abandon`.
+    """Publishes a path by rename. Fill `staging`, then call `publish`, or on failure `abandon`.
 
-    To replace something it renames that aside, and the staging path in. If a later run finds
-    both of these and nothing at the path, it knows that a kill fell between the two renames.
+    To replace a path, it renames the earlier version aside and then `staging` in. A later run that
+    finds both, and nothing at the path, knows that a kill fell between the two renames.
     """
 
     def __init__(self, store: Store, path: str) -> None:
         self._store = store
         self.path = path
         self._prefix = child(parent(path), f".hdpmanager-{short_hash(base_name(path))}-")
-        #: A glob for all that other runs have put beside the path.
+        #: This glob matches all that other runs have put beside the path.
         self.leftovers = escape(self._prefix) + "*"
-        #: A hidden name of this run's own.
+        #: This hidden path belongs to this run alone.
         self.staging = self._prefix + owned_name()
         self._is_swapping = False
 
     def mend(self, found: Iterable[File]) -> bool:
-        """Clear up after killed runs, given a listing of the path and `leftovers`.
+        """Clear up after killed runs, and return whether an earlier version was restored.
 
-        Returns whether something has been put back at the path.
+        `found` is a listing of the path and of `leftovers`.
         """
         paths = {file.path for file in found}
         leftovers = {path for path in paths if path.startswith(self._prefix)}
@@ -43,11 +43,12 @@ class Publisher:
         restored = False
         for earlier in sorted(path for path in leftovers if path.endswith(_EARLIER)):
             if earlier.removesuffix(_EARLIER) in leftovers and not (self.path in paths or restored):
-                with suppress(HadoopFileNotFoundError, OutputExistsError):  # it was only slow
+                # The other run may be only slow, and finish first.
+                with suppress(HadoopFileNotFoundError, OutputExistsError):
                     self._store.publish(earlier, self.path)
                     warn(f"restored {self.path}, which a killed run was replacing")
                 restored = True
-        with suppress(HdpError):  # they may be another user's, and harm nobody
+        with suppress(HdpError):  # The leftovers may be another user's, and harm nobody.
             # Staging paths go first, or a half-removed earlier version would look restorable.
             self._store.remove(sorted(dead))
         return restored
@@ -56,11 +57,11 @@ class Publisher:
         """Raise if another run is known to be publishing. A rename leaves no time for that."""
 
     def publish(self, replace: bool, trash: bool = False) -> None:
-        """Raises `OutputExistsError` if a rival has come first."""
+        """Rename `staging` to the path. Raise `OutputExistsError` if another run came first."""
         self._swap(lambda: self._store.publish(self.staging, self.path), replace, trash)
 
     def move_in(self, source: str, replace: bool) -> None:
-        """Publish the user's own data. It is never staged, as dead runs' staging is removed."""
+        """Publish the user's own data without staging it, as a dead run's staging is removed."""
 
         def rename() -> None:
             self._store.rename(source, self.path)
@@ -89,11 +90,11 @@ class Publisher:
             earlier = self.staging + _EARLIER
             try:
                 self._store.publish(earlier, self.path)
-            except OutputExistsError:  # a rival's has replaced it
+            except OutputExistsError:  # Another run's output has taken the path.
                 self._remove(earlier, trash=True)
-            except HadoopFileNotFoundError:  # a rival has restored it
+            except HadoopFileNotFoundError:  # Another run has restored the earlier version.
                 pass
-            except HdpError:  # with both left, the next run restores it
+            except HdpError:  # If both paths stay, the next run restores the earlier version.
                 return
         self._remove(self.staging)
 

@@ -12,7 +12,7 @@ _FIRST_FETCH, _LARGEST_FETCH = MB // 8, 8 * MB
 
 
 class RangeReader(io.RawIOBase):
-    """A fetch after a seek is small, and they grow while reading goes straight on."""
+    """Reads a file by ranges, which start small after a seek and grow while reading goes on."""
 
     def __init__(self, fetch: Callable[[int, int], bytes], size: int) -> None:
         self._fetch = fetch

@@ -13,7 +13,7 @@ from hdpmanager.globs import split_origin
 
 class RoutingStore(Store):
     def __init__(self, store_of: Callable[[str], Store], default: str) -> None:
-        """`store_of` gets a path's file system, which is `default` if the path names none."""
+        """Route by `store_of`, which is given a path's file system, or else `default`."""
         self._store_of = store_of
         self._default = default
 

@@ -24,7 +24,7 @@ _PREFIX = "_hdpmanager-"
 
 
 class Scratch:
-    """Both are made on first use, for their owner alone."""
+    """Holds a manager's two temporary folders. Each is private, and is made on first use."""
 
     def __init__(self, store: Store, paths: Paths, tmp_dir: PathLike | None, keep: bool) -> None:
         self._store = store
@@ -37,8 +37,8 @@ class Scratch:
             local_base = (
                 os.path.abspath(tmp_dir) if tmp_dir and is_local_too else tempfile.gettempdir()
             )
-        # The underscore keeps a job from reading them, should they lie inside its input.
-        # What is to be kept has no owner, so that no later run clears it away.
+        # The underscore keeps a job from reading these folders, should they lie inside its input.
+        # A folder that is to be kept has no owner, so that no later run clears it away.
         name = _PREFIX + (secrets.token_hex(6) if keep else owned_name())
         self.base = base
         self._local = Path(local_base, name)
@@ -58,7 +58,7 @@ class Scratch:
         return folder
 
     def _clear_up_after_the_dead(self) -> None:
-        with suppress(OSError, HdpError):  # they may be another user's, and harm nobody
+        with suppress(OSError, HdpError):  # The folders may be another user's, and harm nobody.
             for folder in self._local.parent.glob(f"{_PREFIX}*"):
                 is_dead = owner_is_dead(folder.name.removeprefix(_PREFIX))
                 if is_dead and folder.exists() and folder.lstat().st_uid == os.getuid():
@@ -81,7 +81,7 @@ class Scratch:
 
     @contextmanager
     def shared_folder(self) -> Iterator[str]:
-        """A private folder on the store, for what tasks must read."""
+        """Yield a private folder on the store, for files that tasks must read."""
         self.make_outputs_folder()
         folder = self.new_output_path()
         self._store.mkdir(folder)
@@ -89,7 +89,7 @@ class Scratch:
             yield folder
         finally:
             if not self._keep:
-                with suppress(HdpError):  # it goes with the manager
+                with suppress(HdpError):  # Closing the manager removes what is left.
                     self._store.remove([folder])
 
     def close(self) -> None:

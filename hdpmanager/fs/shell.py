@@ -85,7 +85,7 @@ class ShellStore(Store):
                     process.kill()
 
     def endings(self, files: Sequence[File], size: int) -> list[bytes]:
-        # -tail takes one file for each JVM, so it pays only for large ones.
+        # -tail starts a JVM for each file, so it pays only for large files.
         small = [file for file in files if file.size < 2**26]
         endings = dict(zip(small, super().endings(small, size)))
         for file in set(files).difference(small):
@@ -102,7 +102,7 @@ class ShellStore(Store):
         make = ("-D", "fs.permissions.umask-mode=077", "-mkdir", escape(path))
         try:
             self.call(*make)
-        except HadoopFileNotFoundError:  # parents are made apart, as they must not be private
+        except HadoopFileNotFoundError:  # Parents are made separately, as they must not be private.
             self.mkdir(parent(path))
             self.call(*make)
 
@@ -152,7 +152,7 @@ class ShellStore(Store):
             stdout=subprocess.PIPE,
             stderr=log,
             env=self._environment,
-            start_new_session=True,  # Ctrl-C must not cut a rename or a clean-up short
+            start_new_session=True,  # Ctrl-C must not cut a rename or a clean-up short.
         )
 
 
@@ -165,7 +165,7 @@ def _cat_error(process: subprocess.Popen[bytes], log: IO[bytes], path: str) -> H
 
 
 def _error(arguments: Sequence[str], log: bytes) -> HadoopRunException:
-    """Only their text tells the errors of ``hadoop fs`` apart."""
+    """Return the exception for a failed ``hadoop fs``, whose errors differ only in their text."""
     text = log.decode("utf-8", "replace").strip()
     verb = next(word[1:] for word in arguments if word.startswith("-") and word != "-D")
     complaints = [line for line in text.split("\n") if line.startswith(f"{verb}: ")]

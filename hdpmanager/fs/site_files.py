@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 UMASK = "fs.permissions.umask-mode"
 
 _INCLUDE = "{http://www.w3.org/2001/XInclude}include"
-#: Properties that are of no use with a ``${variable}`` in them.
+#: These properties are of no use to us if they hold a ``${variable}``.
 _VITAL = (
     *("fs.default", "fs.trash", UMASK, "hadoop.security.authentication"),
     *("dfs.namenode.rpc-address", "dfs.nameservices", "dfs.ha.name"),
@@ -19,7 +19,7 @@ _MOVES_FOLDER = re.compile(rb"""(?m)^[^#\n]*\bHADOOP_CONF_DIR=(?!["']?\$\{HADOOP
 
 
 def read_site(folder: Path) -> dict[str, str] | None:
-    """None if only Hadoop itself can tell."""
+    """Return the properties in a folder's site files, or None if only Hadoop can read them."""
     if any(map(_moves_folder, [folder / "hadoop-env.sh", Path.home() / ".hadoop-env"])):
         return None
     properties: dict[str, str] = {}

@@ -14,17 +14,17 @@ from hdpmanager.fs.paths import base_name, child, is_object_store, parent
 
 
 class File(NamedTuple):
-    """A file or folder, as `HadoopFs.ls` yields it."""
+    """Describes a file or folder, as `HadoopFs.ls` yields it."""
 
-    #: As ``ls -l`` shows them, such as ``drwxr-xr-x``.
+    #: The permissions are as ``ls -l`` shows them, such as ``drwxr-xr-x``.
     permissions: str
-    #: 0 for a folder.
+    #: A folder has 0 replicas.
     replicas: int
     user: str
     group: str
-    #: In bytes.
+    #: The size is in bytes.
     size: int
-    #: Naive, in local time.
+    #: The time is naive, and local.
     modified: datetime
     path: str
 
@@ -35,22 +35,22 @@ class File(NamedTuple):
 
 
 def mode_of(file: File) -> int:
-    """Return who may read, write and enter it, as a number for ``chmod``."""
+    """Return a file's permissions as a number for ``chmod``."""
     return int("".join("0" if each in "-ST" else "1" for each in file.permissions[1:10]), 2)
 
 
 class Store(ABC):
-    """What matches nothing is left out. A store that cannot tell raises `HadoopRunException`."""
+    """Reaches one file system. Missing paths are omitted, and failures raise `HdpError`."""
 
     @abstractmethod
     def glob(self, patterns: Sequence[str]) -> list[File]:
-        """The files and folders that match."""
+        """Return the files and folders that match."""
 
     @abstractmethod
     def walk(self, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
-        """The files that match, and all below the folders that do.
+        """Return the files that match, and everything below the folders that match.
 
-        With `visible_only`, it need not look into hidden folders.
+        With `visible_only`, a store may skip the contents of hidden folders.
         """
 
     @abstractmethod
@@ -67,7 +67,7 @@ class Store(ABC):
 
     @abstractmethod
     def rename(self, source: str, target: str) -> None:
-        """Raises `OutputExistsError` if the target exists."""
+        """Rename a file or folder. Raise `OutputExistsError` if the target exists."""
 
     @abstractmethod
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
@@ -88,11 +88,11 @@ class Store(ABC):
         self.mkdir(parent(path))
 
     def move_into(self, paths: Sequence[str], folder: str) -> None:
-        """Each keeps its name, which is free in that folder. Only object stores need it."""
+        """Move paths into `folder`, where their names are free. Only object stores need this."""
         raise NotImplementedError
 
     def remove_if_empty(self, folder: str) -> None:
-        """Only object stores need it."""
+        """Remove a folder if it is empty. Only object stores need this."""
         raise NotImplementedError
 
     def replace(self, source: str, target: str) -> None:
@@ -101,11 +101,11 @@ class Store(ABC):
         self.rename(source, target)
 
     def milliseconds(self, files: Sequence[File]) -> list[int]:
-        """When each file was modified."""
+        """Return when each file was modified, in milliseconds since the epoch."""
         return [round(file.modified.timestamp() * 1000) for file in files]
 
     def endings(self, files: Sequence[File], size: int) -> list[bytes]:
-        """The last bytes of each file, up to a kilobyte."""
+        """Return the last `size` bytes of each file. `size` is at most a kilobyte."""
         endings: list[bytes] = []
         for stream in self.read(files):
             if stream.seekable():
@@ -120,11 +120,11 @@ class Store(ABC):
         return not is_object_store(path)
 
     def can_seek(self, path: str) -> bool:
-        """Whether a few bytes from anywhere in the file are cheap to read."""
+        """Return whether a few bytes from anywhere in the file are cheap to read."""
         return False
 
     def identity(self, path: str) -> object:
-        """What tells a file from another that takes its name, where the store knows that."""
+        """Return a value that changes when another file takes this name, or None if unknown."""
         return None
 
     def resolve_links(self, path: str) -> str:
@@ -132,25 +132,25 @@ class Store(ABC):
 
 
 class DirectStore(Store):
-    """A store whose calls are cheap, so that globs and trees are walked here, a call at a time."""
+    """Matches globs and walks trees in Python, for a file system whose calls are cheap."""
 
     @abstractmethod
     def stat(self, path: str) -> File | None: ...
 
     @abstractmethod
     def children(self, folder: str, matches: Callable[[str], object] = bool) -> list[File]:
-        """What is in a folder, of the names that match."""
+        """Return the entries of a folder whose names `matches` accepts."""
 
     def open(self, path: str, mode: str) -> Any:
-        """A stream to read ("rb") or to write a new file ("xb"), for `open_sized` and `put`."""
+        """Open a file to read ("rb") or a new one to write ("xb"), for `open_sized` and `put`."""
         raise NotImplementedError
 
     def open_sized(self, path: str, size: int) -> Any:
-        """A stream to read a file whose size is known."""
+        """Open a file of known size for reading."""
         return self.open(path, "rb")
 
     def leads_back(self, folder: str) -> bool:
-        """Whether it is a link to a folder that holds it, so that a walk would never end."""
+        """Return whether `folder` links to one of its parents, so that a walk would never end."""
         return False
 
     def can_seek(self, path: str) -> bool:

@@ -21,9 +21,9 @@ _DATA_SUFFIXES = (".parquet", ".orc")
 def refuse_logged_tables(
     store: Store, found: Sequence[File], read: Sequence[File], patterns: Sequence[str]
 ) -> None:
-    """Raise if a file that is `read` lies in such a table. `found` is all that the walk gave.
+    """Raise if a file in `read` lies in a Delta Lake or Hudi table that may keep removed files.
 
-    A file that one of the `patterns` names outright is the user's own choice.
+    `found` is all that the walk gave. A file that one of the `patterns` names outright is allowed.
     """
     named = set(patterns)
     files = [f for f in read if f.path.endswith(_DATA_SUFFIXES) and escape(f.path) not in named]
@@ -53,7 +53,7 @@ def refuse_logged_tables(
 def _has_removed_files(store: Store, log: str) -> bool:
     files = [file for file in store.glob([child(escape(log), "*")]) if not file.is_dir]
     if any("checkpoint" in base_name(file.path) for file in files):
-        return True  # the commits before it may be gone
+        return True  # The commits before a checkpoint may be gone.
     with closing(store.read([file for file in files if file.path.endswith(".json")])) as streams:
         return any(
             "remove" in json.loads(line) for each in streams for line in each if b'"remove"' in line

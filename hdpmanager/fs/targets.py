@@ -1,4 +1,4 @@
-"""Where a copy or a move ends, and what may never be touched."""
+"""The destination of a copy or a move, and the folders that may never be touched."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from hdpmanager.fs.store import File, Store
 
 
 class Target:
-    """Where a copy or a move ends. What was there goes only once the new one is whole."""
+    """Publishes a copy or a move. The earlier version goes only once the new one is whole."""
 
     def __init__(
         self, store: Store, paths: Paths, name: PathLike, source: File | None, overwrite: bool
     ) -> None:
-        """With no `source`, it is for a new file."""
+        """Check the destination `name`. With no `source`, the destination is for a new file."""
         self._is_dir = is_dir = bool(source and source.is_dir)
         self._store = store
         self.path = paths.absolute(name)
@@ -28,8 +28,8 @@ class Target:
             self.path = child(self.path, base_name(source.path))
         self._publisher = publisher_for(store, self.path)
         self._existing = store.stat(self.path)
-        if overwrite:  # an earlier call may have been killed, even between its two renames
-            with suppress(HdpError):  # a drop folder cannot be listed
+        if overwrite:  # An earlier call may have been killed, even between its two renames.
+            with suppress(HdpError):  # A write-only folder cannot be listed.
                 leftovers = store.glob([self._publisher.leftovers])
                 if self._publisher.mend([*leftovers, *filter(None, [self._existing])]):
                     self._existing = store.stat(self.path)
@@ -75,7 +75,7 @@ def exists_error(path: str) -> OutputExistsError:
 def refuse_vital(store: Store, paths: Paths, path: str) -> None:
     real = globs.split_origin(child(store.resolve_links(parent(path)), base_name(path)))[1]
     homes = [paths.home(), store.resolve_links(paths.home()), os.path.expanduser("~")]
-    if is_object_store(path):  # its names have nothing to do with this machine's
+    if is_object_store(path):  # An object store's paths have nothing to do with this machine's.
         homes = ["/"]
     if any(globs.is_within(home, real) for home in homes):
         raise InvalidJobError(f"refusing to touch {path}: it is the root, or holds the home folder")

@@ -1,4 +1,4 @@
-"""`HadoopManager.upload`."""
+"""Copying local inputs to the cluster, for `HadoopManager.upload`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from hdpmanager.fs.store import Store
 
 
 def upload(path: PathLike, store: Store, paths: Paths, scratch: Scratch) -> tuple[str, str]:
-    """Return the glob for the local files, and the one by which a job reads them."""
+    """Upload files if needed. Return their local glob, and the glob by which a job reads them."""
     pattern = unambiguous(DiskStore(), Paths().absolute_glob(path))
     found = matches(DiskStore(), pattern)
     if not found:
@@ -29,7 +29,7 @@ def upload(path: PathLike, store: Store, paths: Paths, scratch: Scratch) -> tupl
     scratch.make_outputs_folder()
     folder = scratch.new_output_path()
     names = [base_name(file.path) for file in visible]
-    # Files of one name each get a folder. Otherwise all go in one call.
+    # If names clash, each file gets its own folder. The links let one call upload them all.
     links = scratch.new_folder("upload")
     is_clashing = len(set(names)) < len(names)
     for number, (file, name) in enumerate(zip(visible, names)):

@@ -39,7 +39,10 @@ def check_origin(origin: str) -> None:
 
 
 class Stores:
-    """It holds credentials, so it goes to tasks only through a pipe. They connect anew."""
+    """Connects to each file system on first use, and anew in each task.
+
+    This object holds credentials, so it goes to tasks only through a pipe.
+    """
 
     def __init__(self, storage_options: Mapping[str, Any]) -> None:
         self._options = storage_options

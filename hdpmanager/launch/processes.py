@@ -14,8 +14,8 @@ from pathlib import Path
 
 from hdpmanager.errors import HadoopRunException
 
-# It reads each group's id once when it starts and once when it ends. When the driver is gone, even
-# by SIGKILL, it kills what is left. A fork of the driver can keep the pipe open, hence getppid.
+# The guardian reads each group's id at the group's start and end, and kills those left when the
+# driver is gone, even by SIGKILL. A fork of the driver can keep the pipe open, hence getppid.
 _GUARDIAN = """
 import os, select, sys
 groups, driver = set(), int(sys.argv[1])
@@ -117,7 +117,7 @@ class LineReader:
 
     def read(self) -> list[bytes]:
         try:
-            data = os.read(self._descriptor, 2**20)  # more than a pipe holds
+            data = os.read(self._descriptor, 2**20)  # This is more than a pipe holds.
         except BlockingIOError:
             return []
         self.at_end = not data
@@ -128,7 +128,7 @@ class LineReader:
         return [bytes(line) for line in lines if line]
 
     def wait_for_end(self, deadline: float) -> None:
-        """It comes when the child is gone, and all of its own that have inherited its output."""
+        """Wait until the child and all that inherited its output are gone, or until `deadline`."""
         with selectors.PollSelector() as selector:
             selector.register(self, selectors.EVENT_READ)
             while not self.at_end and (left := deadline - time.monotonic()) > 0:

@@ -16,7 +16,7 @@ ARCHIVE_SUFFIXES = (".zip", ".jar", ".tar.gz", ".tgz", ".tar")
 
 
 def linked(items: Iterable[str], folder: str, is_archive: bool = False) -> list[str]:
-    """Paths whose base names give what ``path#name`` asks for, or else the file's own name."""
+    """Return a link to each ``path#name``, called `name` or else by the file's own name."""
     paths = []
     for item in items:
         path, _, name = split_origin(item)[1].partition("#")
@@ -32,7 +32,7 @@ def linked(items: Iterable[str], folder: str, is_archive: bool = False) -> list[
 def unpack_shipped(
     files: Mapping[str, Path], archives: Mapping[str, Path], folder: Path
 ) -> dict[str, str]:
-    """Copy them below `folder`, and return what each name in a task should link to."""
+    """Copy files and unpack archives below `folder`. Return the path for each name in a task."""
     shipped = folder / "shipped"
     shipped.mkdir()
     for name, path in files.items():
@@ -59,7 +59,7 @@ def copy_shipped(
 
 def _copy_read_only(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
-    target.chmod(0o500)  # as in Hadoop's cache: a program can run, and none can write
+    target.chmod(0o500)  # As in Hadoop's cache, the file can be run but not written.
 
 
 def _unpack(path: Path, target: Path) -> None:

@@ -22,17 +22,17 @@ _SECONDS_TO_DIE = 2
 
 
 class _Origin(NamedTuple):
-    """What counts when a process starts."""
+    """Holds what is fixed when a server starts. Only a task with the same values may reuse it."""
 
     python: str
     egg: Path
     environment: Mapping[str, str]
-    #: Of a new folder, which shows the umask.
+    #: This is the mode of a new folder, which shows the umask.
     mode: int
 
 
 class TaskServer:
-    """A process that runs from the egg, and forks for one task after another."""
+    """Drives a process that runs from the egg, and forks for one task after another."""
 
     def __init__(
         self,
@@ -44,19 +44,19 @@ class TaskServer:
         arguments = [origin.python, str(origin.egg / "__main__.py")]
         self.process = processes.start(arguments, folder, origin.environment)
         self.output = LineReader(self.process)
-        #: The exit status of its last task, once that has ended.
+        #: This is the exit status of the latest task, once that task has ended.
         self.status: int | None = None
 
     def start(self, request: Request) -> None:
         self._channel, self.status = request.host.channel, None
         data = memoryview(pickle.dumps(request, PICKLE_PROTOCOL))
         assert self.process.stdin
-        with suppress(BrokenPipeError):  # its exit status will say why
+        with suppress(BrokenPipeError):  # The server's exit status will say why.
             while data:
                 data = data[os.write(self.process.stdin.fileno(), data) :]
 
     def messages(self) -> Iterator[Any]:
-        """What the task has said since the last call."""
+        """Yield the messages that the task has sent since the last call."""
         self.status = self.process.poll()
         for message in map(self._channel.receive, self.output.read()):
             if isinstance(message, Exited):
@@ -66,7 +66,7 @@ class TaskServer:
 
 
 class TaskServers:
-    """A manager's servers. One that is idle serves the next task."""
+    """Keeps a manager's servers, and reuses an idle one for the next task."""
 
     #: Only the newest trial import leaves its server for the run, as managers need not be closed.
     _with_a_spare: ClassVar[list[TaskServers]] = []
@@ -74,7 +74,7 @@ class TaskServers:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._idle: list[TaskServer] = []
-        #: By the driver's process, as a fork of it must leave its parent's alone.
+        #: The key is the driver's pid, as a fork of the driver must leave its parent's alone.
         self._groups: dict[int, ProcessGroups] = {}
 
     def take(
@@ -93,7 +93,7 @@ class TaskServers:
             return TaskServer(self._groups[os.getpid()], origin, folder)
 
     def kill(self, servers: Sequence[TaskServer]) -> None:
-        """Return only when their tasks can write no more files, as a kill takes time."""
+        """Kill the servers, and wait until their tasks can write no more files."""
         for server in servers:
             server.status = -signal.SIGKILL
             self._groups[os.getpid()].kill(server.process)
@@ -102,7 +102,7 @@ class TaskServers:
             server.output.wait_for_end(deadline)
 
     def give_back(self, server: TaskServer) -> None:
-        """Unless its task has ended well, it is killed with all that the task has started."""
+        """Keep a server for reuse if its task succeeded, or else kill it with all its children."""
         if server.status is None:
             self.kill([server])
         with self._lock:

@@ -1,4 +1,4 @@
-"""The doctor's checks. Each needs those before it, so they end at the first that fails."""
+"""The doctor's checks. Each relies on the earlier ones, so the first failure ends them."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from hdpmanager.fs.paths import LOCAL
 from hdpmanager.interpreter import this_python
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
-#: A verdict, what it is about, and what was found or is to be done.
+#: A finding holds a verdict, its subject, and what was found or is to be done.
 Finding = tuple[str, str, str]
 
 _SECONDS_FOR_A_JOB = 300
@@ -169,7 +169,7 @@ def _traceback(job: HadoopJob) -> Finding:
 
 
 def without_secrets(text: str, properties: Mapping[str, str]) -> str:
-    """Hadoop's errors may quote a URL or a property."""
+    """Mask the secrets in `text`, since Hadoop's errors may quote a URL or a property."""
     for name, value in properties.items():
         if value and re.search("secret|password|token|credential|key$", name, re.IGNORECASE):
             text = text.replace(value, "***")

@@ -1,4 +1,4 @@
-"""The tasks of the doctor's two tiny jobs. They travel as a user's would."""
+"""The mappers of the doctor's two tiny jobs. They are shipped like a user's code."""
 
 from __future__ import annotations
 

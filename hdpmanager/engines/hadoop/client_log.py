@@ -25,13 +25,13 @@ class ClientLog:
         self._percents: dict[str, int] = {}
         self.job_id = ""
         self.tracking_url: str | None = None
-        #: SUCCEEDED, FAILED or KILLED, once the client has seen the job end.
+        #: This is SUCCEEDED, FAILED or KILLED, once the client has seen the job end.
         self.state: str | None = None
         self.reason = ""
         self.tally = Tally()
         self.has_stats = False
         self.has_lost_attempts = False
-        #: Only the local runner passes on what tasks report.
+        #: This holds the first failure. Only Hadoop's local runner passes outcomes to the log.
         self.failure: Failure | None = None
         self._recent: deque[str] = deque(maxlen=2000)
         self._unreachable: set[str] = set()
@@ -62,7 +62,7 @@ class ClientLog:
                 self._monitor.printed(line.removeprefix(stderr_lines.TASK_OUTPUT))
 
     def show_progress(self) -> None:
-        """Also while Hadoop is silent, or the bars' clocks would stand still."""
+        """Update the bars. Call this even while Hadoop is silent, or their clocks stand still."""
         for phase, percent in self._percents.items():
             self._monitor.advance(phase, percent, 100, "%")
 
@@ -72,9 +72,9 @@ class ClientLog:
             self.job_id = match[1]
             self._monitor.started(self.job_id, self.tracking_url)
             self._monitor.began("map")
-        elif (match := _URL.search(line)) and self.on_yarn:  # the local runner's is a dummy
+        elif (match := _URL.search(line)) and self.on_yarn:  # The local runner's URL is a dummy.
             self.tracking_url = match[1]
-        elif line.endswith("Waiting for reduce tasks"):  # the local runner's progress comes late
+        elif line.endswith("Waiting for reduce tasks"):  # The local runner's progress comes late.
             self._monitor.began("reduce")
         elif match := _PROGRESS.search(line):
             self._percents = dict(zip(self._phases, map(int, match.groups())))

@@ -18,7 +18,10 @@ _SECONDS_TO_SEARCH = 60
 
 
 def refuse_truncated(files: list[File], store: Store) -> None:
-    """Hadoop reads bzip2 by blocks, and takes a file that is cut between two of them for whole."""
+    """Raise `TaskFailed` for a bzip2 file that lacks its end mark.
+
+    Hadoop reads bzip2 by blocks, and takes a file that is cut between two of them for whole.
+    """
     for file, ending in zip(files, store.endings(files, 11)):
         bits = int.from_bytes(ending, "big") >> 32
         if not any((bits >> padding) % 2**48 == _END_MARK for padding in range(8)):
@@ -27,7 +30,7 @@ def refuse_truncated(files: list[File], store: Store) -> None:
 
 
 def find_damaged(files: list[File], store: Store, task_log: str) -> Failure | None:
-    """Read the compressed files, first any that the failed task has named."""
+    """Search the compressed files for damage, first any that the failed task's log names."""
     deadline = time.monotonic() + _SECONDS_TO_SEARCH
     compressed = [file for file in files if codec_of(file.path)]
     compressed.sort(key=lambda file: (f"{file.path}\n" not in task_log, file.size))

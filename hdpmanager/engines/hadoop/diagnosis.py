@@ -19,7 +19,7 @@ _DAMAGE = (
     r"|invalid (?:stored block|distance|code|block|literal|bit length)|crc error|stream CRC"
     r"|CRC.*mismatch|unknown compression method|bad block header|stream corrupted"
 )
-# Hadoop's words, then ours: what happened and what to do. The first match wins.
+# Each entry holds Hadoop's words, our error and our advice. The first match wins.
 _CAUSES = [
     (
         r'Cannot run program "([^"]+)"',
@@ -80,7 +80,7 @@ def diagnose(
     )
     phase = "reduce" if in_reduce else "map"
     no_report = "the task left none there"
-    # With no history server, the client may never learn which task it was.
+    # With no history server, the client may never learn which task failed.
     if log.on_yarn and (failed_task or not log.state):
         try:
             text = _last_report(files, failed_task[1] if failed_task else None, hadoop_said)
@@ -119,7 +119,7 @@ def diagnose(
 
 
 def _last_report(files: OutcomeFiles, task_id: str | None, hadoop_said: str) -> str:
-    """Not that of an early attempt, if later ones have died of something else."""
+    """Return what the task's last attempt left. An earlier one may have failed differently."""
     name = (task_id or "").removeprefix("task")
     failed = re.findall(rf"attempt{name}_(\d+), Status : FAILED", hadoop_said)
     return files.last_failure(task_id, max(map(int, failed), default=0))

@@ -63,7 +63,7 @@ class HadoopEngine(Engine):
 
     @cached_property
     def site(self) -> Site:
-        """Found on first use, as the file system needs no Streaming jar."""
+        """How to call Streaming. It is found on first use, as file operations need no jar."""
         jar = os.path.abspath(self._options.streaming_jar or self._hadoop.streaming_jar())
         python = self._options.python or Site.python
         return Site(str(self._hadoop.hadoop), jar, python, self._properties)
@@ -85,7 +85,7 @@ class HadoopEngine(Engine):
             is_long = time.monotonic() - start > stderr_lines.LONG_TASK_SECONDS
             is_table = not work.plan.spec.bare_output_format.is_lines
             if is_table or is_long or tally.skipped_records or tally.warning_count:
-                # Every part's columns must be compared, but a few examples of all else will do.
+                # Every part's columns must be compared. For the rest, a few outcomes will do.
                 for outcome in files.take_successes(None if is_table else _MOST_EXAMPLE_FILES):
                     tally.add(outcome.tally)
             tally.fetch_loads = self._task_logs(work, log).loads
@@ -98,7 +98,7 @@ class HadoopEngine(Engine):
         try:
             status = self._run_client(work, routes, log, bool(bzip2_files))
         finally:
-            if log.on_yarn and not log.state:  # the end of the client is not the end of the job
+            if log.on_yarn and not log.state:  # A job on YARN outlives its client.
                 self._kill(work.plan, log.job_id)
         if work.monitor.cancelled.is_set():
             raise JobCancelled
@@ -138,7 +138,7 @@ class HadoopEngine(Engine):
             selector.register(output, selectors.EVENT_READ)
             while not output.at_end:
                 if work.monitor.cancelled.is_set():
-                    processes.kill(client)  # and read on: the job's id may be in the pipe
+                    processes.kill(client)  # Reading goes on, as the job's id may be in the pipe.
                 has_ended = client.poll() is not None
                 if not selector.select(0.1) and has_ended:
                     break
@@ -181,7 +181,8 @@ class HadoopEngine(Engine):
                 timeout=60,
                 check=False,
             )
-            if not done.returncode or b"has already" in done.stdout:  # ended, in some way
+            # A job that has already ended needs no killing.
+            if not done.returncode or b"has already" in done.stdout:
                 return
         warn(f"{job_id} may still be running. Stop it: mapred job -kill {job_id}")
 

@@ -33,7 +33,7 @@ class FileSystems:
         self._site = {**(site or {}), **properties}
         self._native: dict[str, Store] = {}
         self._lock = threading.Lock()
-        #: What every Hadoop command must be told, beyond the site files.
+        #: Every Hadoop command must be given these properties, beyond the site files.
         self.properties = {n: v for n, v in properties.items() if n.startswith(("fs.", "dfs."))}
         start = "/"
         if default:
@@ -63,7 +63,7 @@ class FileSystems:
         url = self._site.get("fs.defaultFS") or self._site.get("fs.default.name")
         if url:
             return url
-        # A script may have told Hadoop of files that we know nothing of.
+        # Ask Hadoop, as a script may have pointed it to site files that we have not read.
         try:
             url = self._shell.call("-df", "/").strip().rpartition("\n")[2].partition(" ")[0]
         except HadoopRunException as error:
@@ -79,7 +79,8 @@ class FileSystems:
         # Hadoop goes by the process's owner, and not by $USER.
         user = os.environ.get("HADOOP_USER_NAME") or owner_names(os.getuid(), os.getgid())[0]
         is_secure = self._site.get("hadoop.security.authentication", "simple") != "simple"
-        if is_secure or not self._knows_site:  # the name may then differ from the system's
+        # Hadoop's name for the user may differ from the system's.
+        if is_secure or not self._knows_site:
             with suppress(HadoopFileNotFoundError):
                 user = self._shell.call("-stat", "%n", ".").strip()
         return f"{self._site.get('dfs.user.home.dir.prefix', '/user')}/{user}"

@@ -13,7 +13,7 @@ from pathlib import Path
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.fs.site_files import read_site
 
-# Relative to the home, as it was given and with links resolved.
+# These are relative to Hadoop's home, both as it was given and with links resolved.
 _JAR_FOLDERS = (
     "share/hadoop/tools/lib",  # Apache
     "libexec/share/hadoop/tools/lib",  # Homebrew
@@ -55,7 +55,7 @@ class Installation:
         return list(dict.fromkeys([self.hadoop.parents[1], self.hadoop.resolve().parents[1]]))
 
     def program(self, name: str) -> str | None:
-        """``mapred`` or ``yarn``."""
+        """Find ``mapred`` or ``yarn``, in Hadoop's home or else on the PATH."""
         beside = os.pathsep.join(str(home / "bin") for home in self._homes)
         return shutil.which(name, path=beside) or shutil.which(name)
 
@@ -71,7 +71,7 @@ class Installation:
         )
 
     def site_properties(self) -> dict[str, str] | None:
-        """What the site files say about file systems. None if only Hadoop itself can tell."""
+        """Return the site files' properties, or None if only Hadoop itself can read them."""
         folders = [home / name for home in self._homes for name in _CONF_FOLDERS]
         if named := os.environ.get("HADOOP_CONF_DIR"):
             folders = [Path(named)]
@@ -79,7 +79,7 @@ class Installation:
 
 
 def client_environment() -> dict[str, str]:
-    """The client needs UTF-8, or it turns names into question marks."""
+    """Return the environment for Hadoop's client, which garbles names unless it has UTF-8."""
     is_utf8 = locale.nl_langinfo(locale.CODESET) == "UTF-8"
     return {
         **{name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
@@ -89,9 +89,10 @@ def client_environment() -> dict[str, str]:
 
 
 def logging_environment(folder: Path) -> dict[str, str]:
-    """For ``hadoop jar``, which tells a job's id, state and counters only in its log, at INFO.
+    """Return an environment in which ``hadoop jar`` logs at INFO.
 
-    A site's scripts can override any variable of Hadoop's, but the JVM reads this one last.
+    Only that log tells a job's id, state and counters. A site's scripts can override any variable
+    of Hadoop's, but the JVM reads _JAVA_OPTIONS last.
     """
     (config := folder / "log4j.properties").write_text(_LOG4J)
     options = f"-Dhadoop.root.logger=INFO,console -Dlog4j.configuration={config.as_uri()}"

@@ -17,11 +17,12 @@ class OutcomeFiles:
     def __init__(self, store: Store, staging: str) -> None:
         self._store = store
         self._staging = staging
-        #: Failed attempts write here. With the staging folder's name, it is cleared away like that.
+        #: Failed attempts write here. The name extends the staging folder's, so that a later run
+        #: clears both away.
         self.failures_folder = f"{staging}.reports"
 
     def take_successes(self, most: int | None) -> Iterator[Outcome]:
-        """Read the first of the files that Hadoop has committed with the parts, and remove all."""
+        """Read at most `most` of the outcome files committed with the parts, and remove all."""
         pattern = child(escape(self._staging), f"{OUTCOME_FILE}*")
         files = sorted(self._store.glob([pattern]), key=lambda file: file.path)
         text = self._text(files[:most])
@@ -29,7 +30,7 @@ class OutcomeFiles:
         return find_outcomes(text)
 
     def last_failure(self, task_id: str | None, least_attempt: int) -> str:
-        """Return the text that the task's last attempt left, or with None that of any task."""
+        """Return the text that a task's last attempt left. With no `task_id`, any task counts."""
         prefix = f"attempt{task_id.removeprefix('task')}_" if task_id else "attempt_"
         by_attempt = {
             int(file.path.rpartition("_")[2]): file
@@ -40,7 +41,7 @@ class OutcomeFiles:
         return self._text(late[-1:])
 
     def remove_failures(self) -> None:
-        with suppress(HdpError):  # the next run does it
+        with suppress(HdpError):  # The next run removes what is left.
             self._store.remove([self.failures_folder])
 
     def _text(self, files: Sequence[File]) -> str:

@@ -15,17 +15,17 @@ from hdpmanager.worker.hosts.streaming.pipes import MANIFEST_SUFFIX, is_piped, w
 from hdpmanager.worker.spec import Spec
 
 _TASK_BYTES = 128 * MB
-#: So that a task gets no more files than a command line holds.
+#: Each file counts this much extra, so that a task gets no more than a command line holds.
 _FILE_COST = MB // 2
-#: Each task copies all of a file, even if it reads only some of its row groups.
+#: A file has few pieces, since a task copies all of it to read only some row groups.
 _MOST_PIECES = 8
 
 
 class Routes(NamedTuple):
-    #: The globs by which Hadoop reads its files.
+    #: Hadoop reads the `piped` files by these globs.
     patterns: list[str]
     piped: list[File]
-    #: For each mapper that opens files itself.
+    #: This holds the pieces of each map task that opens its files itself.
     listed: list[list[Piece]]
 
 
@@ -51,7 +51,8 @@ def find_routes(work: Work) -> Routes:
             room = capacity
         routes.listed[-1].append(piece)
         room -= cost
-    if not routes.patterns and not routes.listed:  # Hadoop needs an input, and we a task
+    # Hadoop needs an input, and the job needs at least one task.
+    if not routes.patterns and not routes.listed:
         routes.listed.append([])
     return routes
 
@@ -75,7 +76,7 @@ def _task_bytes(spec: Spec) -> int:
 
 
 def put_manifests(work: Work, listed: list[list[Piece]], store: Store) -> str:
-    """Return the glob for them."""
+    """Put a manifest for each task in `listed` on the store, and return the glob for all."""
     local = work.folder / "manifests"
     local.mkdir()
     for number, pieces in enumerate(listed):

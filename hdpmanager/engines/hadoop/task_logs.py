@@ -30,7 +30,7 @@ _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 class Attempt(NamedTuple):
     diagnostics: str
-    #: None if the node no longer has it.
+    #: This is None if the node no longer has the log.
     stderr: str | None
 
 
@@ -42,11 +42,11 @@ class TaskLogs:
         self._tracking_url = tracking_url
         self._yarn = yarn
         self._cancelled = cancelled
-        #: By route: why it gave nothing.
+        #: This says, for each way to the logs, why it gave nothing.
         self.problems: dict[str, str] = {}
 
     def attempts(self, state: str, task_id: str | None = None) -> Iterator[Attempt]:
-        """From the history server: the last attempt in `state` of a task, or of each reducer."""
+        """Ask the history server for the last attempt in `state` of a task or of each reducer."""
         deadline = time.monotonic() + 2 * _PATIENCE_SECONDS
         try:
             tasks_url = self._retry(self._tasks_url)
@@ -65,7 +65,7 @@ class TaskLogs:
             self.problems["the history server"] = _why(error)
 
     def loads(self) -> list[ReducerLoad] | str:
-        """Those of the reducers, or else why there are none."""
+        """Return the reducers' loads, or else a text that says why there are none."""
         logs = "\n".join(attempt.stderr or "" for attempt in self.attempts("SUCCEEDED"))
         found = _loads_in(logs) or _loads_in(self._yarn_logs())
         return found or "; ".join(f"{route}: {why}" for route, why in self.problems.items())
@@ -75,7 +75,7 @@ class TaskLogs:
             raise LookupError("the job has no tracking URL")
         with _OPENER.open(self._tracking_url, timeout=5) as response:
             url = urlsplit(response.url)
-        if "/jobhistory/" not in url.path:  # the application has not quite ended
+        if "/jobhistory/" not in url.path:  # The application has not quite ended.
             return None
         return f"{url.scheme}://{url.netloc}/ws/v1/history/mapreduce/jobs/{self._job_id}/tasks"
 
@@ -89,7 +89,7 @@ class TaskLogs:
             return None
 
     def aggregated(self, is_enough: Callable[[str], object]) -> str:
-        """Return the ends of all containers' logs from ``yarn logs``, once they are enough."""
+        """Return the tails of all containers' logs from ``yarn logs``, once `is_enough` holds."""
         found = self._retry(lambda: text if is_enough(text := self._yarn_logs()) else None)
         if not found:
             why = "it gave none, as when log aggregation is off" if self._yarn else "not installed"

@@ -60,8 +60,9 @@ class LocalEngine(Engine):
         work.monitor.started(job_id)
         target = work.staging
         is_remote = bool(split_origin(target)[0])
-        if is_remote:  # tasks write on this machine, and the driver copies their files there
-            self.store.mkdir(target)  # a wrong bucket must not show only at the end
+        # Tasks write on this machine, and the driver copies their files to the store.
+        if is_remote:
+            self.store.mkdir(target)  # A wrong bucket must fail before the tasks run.
         staging = str(work.folder / "output") if is_remote else target
         with os_errors(f"write in the folder {os.path.dirname(staging)}"):
             os.makedirs(staging)
@@ -103,7 +104,7 @@ class LocalEngine(Engine):
             )
             if task.segments or (rules.as_one_process and not number):
                 tasks.append(task)
-            else:  # it needs no process to write its empty part
+            else:  # A reduce task with no input needs no process to write its empty part.
                 host = LocalHost(run, task, str(work.folder))
                 with host.main_part():
                     pass

@@ -20,7 +20,7 @@ from hdpmanager.worker.hosts.local.server import Request
 from hdpmanager.worker.outcome import Outcome, Tally, early_exit
 from hdpmanager.worker.work import do_task
 
-#: How often a task whose process was killed is run again.
+#: A task whose process was killed is run again at most this many times.
 _RETRIES = 3
 
 
@@ -41,12 +41,12 @@ class Scheduler:
     local_run: LocalRun
     python: str
     servers: TaskServers
-    #: It limits how many tasks run at once, and all jobs of a manager share it.
+    #: This limits how many tasks run at once. All jobs of a manager share the semaphore.
     slots: threading.Semaphore
     tally: Tally = field(default_factory=Tally)
 
     def run(self, phase: str, tasks: list[LocalTask]) -> list[Any]:
-        """Return the tasks' results, in the tasks' order. The largest tasks start first."""
+        """Run the tasks, largest first, and return their results in the order of `tasks`."""
         waiting = deque((task, 0) for task in sorted(tasks, key=lambda task: -task.size))
         if phase == "map" or self.local_run.spec.shuffle.reducers:
             self.work.monitor.began(phase)
@@ -92,7 +92,7 @@ class Scheduler:
         return _Attempt(host, server)
 
     def _server(self, phase: str, folder: Path) -> TaskServer:
-        """Return a server that started with the job's variables, since some count only then."""
+        """Return a server started with the job's variables, since some are read only at start."""
         spec = self.local_run.spec
         by_properties = task_environment(spec.options.properties, phase)
         variables = {**spec.variables, **by_properties, **spec.options.env}
@@ -105,7 +105,7 @@ class Scheduler:
             for output in outputs:
                 if not output.at_end:
                     selector.register(output, selectors.EVENT_READ)
-            # If a server dies, its pipe closes just before, or never if a child of it holds it.
+            # A dying server closes its pipe just before it exits, or never if a child holds it.
             selector.select(0.001 if any(output.at_end for output in outputs) else 0.05)
         for attempt in running:
             for message in attempt.server.messages():

@@ -20,14 +20,14 @@ from hdpmanager.worker.hosts.streaming.host import StreamingRun
 from hdpmanager.worker.hosts.streaming.pipes import pipes_offsets, writes_own_parts
 from hdpmanager.worker.kinds.registry import kind_named
 
-# Names in a task's working directory. Users' own names never pass through Hadoop's launch script.
+# These are names in a task's folder. Users' own names never pass through Hadoop's launch script.
 EGG_LINK = "_hdpmanager_egg"
 SETTINGS_LINK = "_hdpmanager_settings"
 
 _GENERIC_OPTIONS = ("-conf", "-D", "-fs", "-jt", "-files", "-archives", "-libjars")
 _OWN_OPTIONS = ("-output", "-mapper", "-reducer", "-combiner", "-numReduceTasks")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
-#: Hadoop itself must see these. It can take tabs and line ends in them.
+#: Hadoop itself must see these properties, and accepts tabs and line ends in their values.
 _SEPARATORS = (
     "stream.map.output.field.separator",
     names.FIELD_SEPARATOR,
@@ -48,7 +48,7 @@ def shipped_files(plan: JobPlan) -> dict[str, Path]:
 
 
 def shipped_archives(plan: JobPlan) -> dict[str, Path]:
-    """Hadoop unpacks by suffix, so that is kept."""
+    """Return the archives by their shipped names, which keep the suffix that Hadoop unpacks by."""
     return {
         f"_hdpmanager_archive{n}{path.name.removeprefix(name)}": path
         for n, (name, path) in enumerate(plan.archives.items())
@@ -64,7 +64,7 @@ def write_shipped(
     folder.mkdir()
     (folder / SETTINGS_LINK).write_bytes(pickle.dumps(run, PICKLE_PROTOCOL))
     for name, path in shipped.items():
-        path.stat()  # or a link to a file that is gone would fail later, and obscurely
+        path.stat()  # A link to a missing file would otherwise fail later, and obscurely.
         copy(path, folder / name)
 
 
@@ -95,7 +95,7 @@ def arguments(
     shipped_uri: str,
     has_bzip2: bool = False,
 ) -> list[str]:
-    """All that follows the jar. `shipped_uri` is the folder that `write_shipped` has filled."""
+    """Return the arguments after the jar. `shipped_uri` is the folder `write_shipped` filled."""
     spec = plan.spec
     # Hadoop's generic options must come before Streaming's own.
     generic = [each for each in spec.streaming.arguments if each.option in _GENERIC_OPTIONS]
@@ -110,7 +110,7 @@ def arguments(
     has_bzip2 = has_bzip2 or any(source.pattern.endswith(".bz2") for source in spec.inputs)
     words = as_options(_properties(plan, site, has_bzip2))
     for each in generic:
-        if each.option in shipped:  # only the first of each would count
+        if each.option in shipped:  # Hadoop would heed only the first -files or -archives.
             shipped[each.option] += each.values
         else:
             words += each.words
@@ -127,7 +127,7 @@ def arguments(
     if spec.shuffle.reducers:
         words += ["-reducer", _task_command(site, "reduce")]
     if writes_own_parts(spec):
-        words.append("-lazyOutput")  # or Hadoop would put empty parts beside them
+        words.append("-lazyOutput")  # Hadoop would otherwise add empty parts to the tasks' own.
     return [*words, *spec.shuffle.hadoop_options(), *rest]
 
 
@@ -140,10 +140,11 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         "mapreduce.input.fileinputformat.input.dir.recursive": "true",
         "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
         names.COMPRESS: str(bool(compression)).lower(),
-        # Or a container's JVM may turn the input's name into question marks.
+        # Without UTF-8, a container's JVM may turn the input's name into question marks.
         "mapreduce.map.env.LC_CTYPE": "C.UTF-8",
         "mapreduce.reduce.env.LC_CTYPE": "C.UTF-8",
-        "yarn.app.mapreduce.am.env.LC_CTYPE": "C.UTF-8",  # it runs the tasks of an uber job
+        # The application master runs the tasks of an uber job.
+        "yarn.app.mapreduce.am.env.LC_CTYPE": "C.UTF-8",
         # Every property becomes an environment variable, whose size Linux limits.
         "stream.jobconf.truncate.limit": "20000",
         # Lines are stored as they are written. By default, one without a tab gains one.
@@ -154,11 +155,11 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         own[f"{names.COMPRESS}.codec"] = codec
     if pipes_offsets(spec):
         own[names.IGNORE_KEY] = "false"
-    # In a later split of bzip2, offsets would be wrong.
+    # Offsets would be wrong in any split of a bzip2 file but the first.
     if not plan.options.split or (has_bzip2 and kind_named(spec.kind).takes_offsets):
         own[SMALLEST_SPLIT] = str(2**62)
     own.update(spec.shuffle.hadoop_properties())
-    # A control character would kill the application master. Tasks still get it from the settings.
+    # A control character would kill the application master. Tasks still get it from the spec.
     safe = {
         name: value
         for name, value in plan.options.properties.items()
@@ -167,7 +168,8 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         and (_is_hadoops_separator(name) or not _CONTROL.search(name + value))
     }
     properties = {**own, **site.properties, **safe}
-    if EXIT_IS_FAILURE in properties:  # it is for the user's program, and our own task must count
+    # The user's value is for their program. A failure of our own task must always count.
+    if EXIT_IS_FAILURE in properties:
         properties[EXIT_IS_FAILURE] = "true"
     return properties
 
@@ -177,7 +179,7 @@ def _is_hadoops_separator(name: str) -> bool:
 
 
 def input_argument(pattern: str) -> str:
-    """-input is cut at each comma outside braces, escaped braces and commas included."""
+    """Wrap commas in braces, since Hadoop cuts -input at any other comma, even an escaped one."""
     depth, parts = 0, []
     for token in globs.tokens(pattern):
         depth += (token == "{") - (token == "}" and depth > 0)
@@ -186,7 +188,7 @@ def input_argument(pattern: str) -> str:
 
 
 def _task_command(site: Site, phase: str) -> str:
-    # No shell reads this: quotes group a word, and nothing escapes.
+    # No shell reads this command: quotes group a word, and nothing escapes.
     quote = "'" if '"' in site.python else '"'
     python = f"{quote}{site.python}{quote}" if re.search("[ '\"]", site.python) else site.python
     start = f"/bin/sh {EGG_LINK}/hdpmanager/egg/start.sh"

@@ -24,7 +24,7 @@ from hdpmanager.worker.hosts.streaming.host import StreamingRun
 from hdpmanager.worker.hosts.streaming.pipes import writes_own_parts
 from hdpmanager.worker.spec import Source
 
-# Stands for the script's $run until words are quoted. No argument can hold a NUL.
+# This stands for the script's $run until words are quoted. No argument can hold a NUL.
 _RUN = "\0"
 _TEMPORARY = f"/tmp/_hdpmanager-export-{_RUN}"
 
@@ -77,7 +77,7 @@ def as_command(plan: JobPlan, site: Site) -> list[str]:
 
 
 def write(plans: list[JobPlan], site: Site, folder: Path) -> None:
-    """`plans` has the inputs first, and the job that was asked for last."""
+    """Write run.sh and its files to `folder`. In `plans`, the input jobs come first."""
     for plan in plans:
         _check(plan, plan.may_overwrite(as_input_job=plan is not plans[-1]))
     # The manager's temporary folder goes with the manager, so the script has its own.
