@@ -1,1 +1,1 @@
-"""What only jobs that were written for other tools need. Tasks load it by name."""
+"""Support for jobs that were written for other tools. A task imports each module by name."""

@@ -1,4 +1,4 @@
-"""One task alone, from lines to lines, as in a shell pipe."""
+"""Running one task alone, from lines to lines, as in a shell pipe."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def make_context(spec: Spec, phase: str) -> Context:
 
 @integers_of_any_size()
 def run_alone(kind: PythonKind, context: Context, split: Split, write: Write) -> None:
-    """A mapper or combiner writes the format between map and reduce, one record to a line."""
+    """Run one task on a split. A mapper or combiner writes one pair a line, as for a shuffle."""
     if context.phase == "reduce":
         kind.run_reduce(context, _checked_pairs(context, split), write)
     else:
@@ -58,7 +58,7 @@ def run_alone(kind: PythonKind, context: Context, split: Split, write: Write) ->
 
 
 def _checked_pairs(context: Context, split: Split) -> Iterator[bytes]:
-    """The reduce loop trusts its lines, but these come from outside."""
+    """Yield the split's lines, checked and encoded anew, since the reduce loop trusts them."""
     serializer, number = context.inter, 0
     encoding = serializer.shuffle_encoding()
     first_keys: set[bytes] = set()
@@ -97,7 +97,7 @@ def _checked_pairs(context: Context, split: Split) -> Iterator[bytes]:
 
 
 def run_instance(task: Any, lines: Iterable[Any] | None, output: Any) -> None:
-    """`Task.parse_input`."""
+    """Run a task object on the lines or on standard input, for `Task.parse_input`."""
     spec = Spec(inputs=(Source(mapper=task),), combiner=task, reducer=task)
     source: Any = getattr(sys.stdin, "buffer", sys.stdin) if lines is None else lines
     if output is None:

@@ -1,4 +1,4 @@
-"""A frozen set of options. It is not a dataclass, as importing those would slow every task."""
+"""The base of frozen sets of options. It avoids dataclasses, whose import slows every task."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ S = TypeVar("S", bound="Options")
 
 
 class Option:
-    """All that is known about one option.
+    """Declares one option, with its default, its check and its text.
 
     :param doc: Its row in the manual, and its flag's help.
     :param flag_help: Its flag's help, where that differs.
@@ -52,7 +52,7 @@ option: Callable[..., Any] = Option
 
 
 class Options:
-    """Takes values by name and checks them. None stands for the default."""
+    """Holds checked values by name. None stands for an option's default."""
 
     declared: ClassVar[dict[str, Option]]
 
@@ -76,7 +76,7 @@ class Options:
         return copy
 
     def changed(self) -> dict[str, Option]:
-        """The options that are not at their default."""
+        """Return the options that are not at their default."""
         return {
             name: each
             for name, each in self.declared.items()
@@ -90,7 +90,7 @@ class Options:
 
     @classmethod
     def as_parameters(cls) -> str:
-        """For a docstring."""
+        """Return a ``:param`` line for each option, for use in a docstring."""
         return "".join(f"\n:param {name}: {each.doc}" for name, each in cls.declared.items())
 
 

@@ -1,4 +1,4 @@
-"""Each check takes an option's name and a value but None, and returns the value in one form."""
+"""Checks for options. Each takes a name and a value, never None, and returns its normal form."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def anything(name: str, value: Any) -> Any:
 
 
 def task(name: str, value: Any) -> Any:
-    """Only its kind can check a task, and that is known once it has been imported."""
+    """Accept any value. Only a kind can check the user's code, once that has been imported."""
     return value
 
 
@@ -66,7 +66,7 @@ def direction(name: str, value: Any) -> str | bool:
 
 
 def sources(name: str, value: Any) -> dict[str, Any]:
-    """Only the job can tell which of them are jobs."""
+    """Return the side inputs with each path as an `Input`. The job checks the other values."""
     given = mapping(name, value).items()
     return {
         key: Input(each) if isinstance(each, (str, os.PathLike)) else each for key, each in given
@@ -80,11 +80,11 @@ def truth(name: str, value: Any) -> bool:
 def text(name: str, value: Any) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise wrong(name, value, "a str")
-    return str.__str__(value)  # tasks may lack a subclass
+    return str.__str__(value)  # a task may be unable to import a subclass of str
 
 
 def separator(name: str, value: Any) -> str | None:
-    """None stands for a tab."""
+    """Return a separator that holds no line end, or None for a tab."""
     if not {"\n", "\r"}.isdisjoint(text(name, value)):
         raise InvalidJobError(f"{name} cannot hold a line end")
     return None if value == "\t" else text(name, value)
@@ -132,7 +132,7 @@ def megabytes(name: str, value: Any) -> float:
 
 
 def items(name: str, value: Any, single: type | tuple[type, ...], wanted: str) -> tuple[Any, ...]:
-    """Any number of `single`s, for which one alone may stand."""
+    """Return a tuple of instances of `single`. One instance alone counts as a list of one."""
     is_many = isinstance(value, Iterable) and not isinstance(value, single)
     found = tuple(value) if is_many else (value,)
     if not all(isinstance(item, single) for item in found):
@@ -192,7 +192,7 @@ def _lists_by_name(name: str, value: Any) -> dict[str, tuple[str, ...]]:
 
 
 def variables(name: str, value: Any) -> dict[str, str]:
-    """Properties or environment variables, as text."""
+    """Return properties or environment variables, with each value as text."""
     found = {}
     for key, each in mapping(name, value).items():
         is_scalar = isinstance(each, (str, int, float, os.PathLike))

@@ -1,4 +1,4 @@
-"""`Input`."""
+"""An input path with settings of its own."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from hdpmanager.records.values import brief
 
 
 class Input:
-    """One of a job's `input_paths`, with a format, a mapper or an encoding of its own.
+    """Gives one of a job's `input_paths` a format, a mapper or an encoding of its own.
 
-    What is not given is the job's.
+    An argument that is left out takes the job's value.
     """
 
     def __init__(

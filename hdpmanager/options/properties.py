@@ -10,7 +10,7 @@ from hdpmanager.options.streaming import READERS
 
 REDUCES = ("mapreduce.job.reduces", "mapred.reduce.tasks")
 SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
-# Each of these is the start of a name, today's or an older one.
+# Each string below is the start of a property's name, today's or an older one.
 #: These change how lines are divided into keys and values, partitioned or ordered.
 RESHAPING = (
     "stream.",
@@ -62,13 +62,13 @@ def changes_result(name: str) -> bool:
 
 
 def smallest_split(properties: Mapping[str, str]) -> int:
-    """Jobs set it to keep each file with one mapper."""
+    """Return the minimum split size, or 0. Jobs set it to keep each file with one mapper."""
     text = properties.get(SMALLEST_SPLIT) or properties.get("mapred.min.split.size", "")
     return int(text) if text.isdecimal() else 0
 
 
 def task_environment(properties: Mapping[str, str], phase: str) -> dict[str, str]:
-    """The variables that properties set for the tasks of a phase."""
+    """Return the environment variables that properties set for the tasks of a phase."""
     name = f"mapreduce.{phase}.env"
     lists = (
         properties.get(each) for each in (name, f"mapred.{phase}.child.env", "mapred.child.env")
@@ -83,7 +83,7 @@ def task_environment(properties: Mapping[str, str], phase: str) -> dict[str, str
 
 
 def reducers_by_property(properties: Mapping[str, str]) -> dict[str, int]:
-    """The number of reducers, under each name that gives one."""
+    """Return the number of reducers, by the name of each property that gives one."""
     numbers = {}
     for name in filter(properties.__contains__, REDUCES):
         if not properties[name].isdecimal():

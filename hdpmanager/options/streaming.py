@@ -1,4 +1,4 @@
-"""Those of Streaming's options and properties that the library acts on itself."""
+"""The Streaming options and properties that the library itself acts on."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ KEY_FIELD_COMPARATORS = (
     "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator",
 )
 
-#: Hadoop takes the old name for the new one.
+#: This maps each old name that Hadoop still accepts to today's name.
 NEW_NAMES = {
     "key.value.separator.in.input.line": KEY_VALUE_SEPARATOR,
     "map.output.key.field.separator": FIELD_SEPARATOR,
@@ -65,7 +65,7 @@ READERS = (
 
 
 class Argument(NamedTuple):
-    """One option of Streaming's command line, with the words that follow it."""
+    """Holds one option of Streaming's command line, with the words that follow it."""
 
     option: str
     values: tuple[str, ...]
@@ -76,7 +76,7 @@ class Argument(NamedTuple):
 
     @property
     def setting(self) -> tuple[str, str]:
-        """The name and the value that it sets: those of a property, or else its own."""
+        """The name and value of the property that the option sets, or else of the option."""
         text = " ".join(self.values)
         return (
             text.partition("=")[::2] if self.option in ("-D", "-jobconf") else (self.option, text)
@@ -134,6 +134,6 @@ class StreamingOptions(dict[str, str]):
         return self.get(name, "\t").encode("utf-8", "surrogateescape")
 
     def key_cut(self, phase: str) -> tuple[bytes, int]:
-        """The separator in a task's output, and at which of them its key ends."""
+        """Return the separator in a phase's output, and how many fields make up the key."""
         count = self.number(f"stream.num.{phase}.output.key.fields", 1)
         return self.separator(f"stream.{phase}.output.field.separator"), max(count, 1)

@@ -1,1 +1,1 @@
-"""Bytes to records and back: codecs, lines, formats and serializers. Tasks and driver share it."""
+"""Bytes to records and back, for tasks and driver: codecs, lines, formats and serializers."""

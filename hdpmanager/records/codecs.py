@@ -1,4 +1,4 @@
-"""Compression. As in Hadoop, a file's suffix alone picks the codec. Each loads when it is used."""
+"""Compression codecs, each loaded on first use. As in Hadoop, a file's suffix alone picks one."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _CRAMJAM = Library("cramjam", "codecs")
 
 
 class Codec(NamedTuple):
-    #: What `compression` calls it.
+    #: The `compression` option takes this name.
     name: str
     suffix: str
     #: Takes a compressed stream and the codec's library, and yields the content.
@@ -33,7 +33,7 @@ class Codec(NamedTuple):
     library: Library
     #: Takes a stream and the library, and returns a stream that compresses until it is closed.
     writer: Callable[[Any, Any], Any] | None = None
-    #: The class for it, if every Hadoop has one that works.
+    #: This names Hadoop's class for the codec, if every Hadoop has one that works.
     hadoop_class: str | None = None
 
 
@@ -135,7 +135,7 @@ def compressing(path: str, stream: Any) -> Any:
 
 
 def decompressed(path: str, stream: BinaryIO) -> BinaryIO:
-    """A file's content. Reading it calls damage by its name."""
+    """Return a stream of a file's content. Reading damaged data raises `RecordError`."""
     codec = codec_of(path)
     return as_stream(_content(codec, stream)) if codec else stream
 

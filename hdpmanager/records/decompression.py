@@ -13,7 +13,7 @@ from hdpmanager.records.lines import BLOCK_BYTES
 def members(
     stream: Any, new_decompressor: Callable[[], Any], padding: bytes = b""
 ) -> Iterator[bytes]:
-    """The content of every member. Decompressors are like `bz2.BZ2Decompressor`."""
+    """Yield the content of every member. Decompressors must act like `bz2.BZ2Decompressor`."""
     member = new_decompressor()
     while True:
         data = b""
@@ -30,7 +30,7 @@ def members(
 
 
 class Inflater:
-    """zlib's decompressor, made like the others."""
+    """Gives zlib's decompressor the interface of `bz2.BZ2Decompressor`."""
 
     def __init__(self) -> None:
         self._inner = zlib.decompressobj()
@@ -45,7 +45,7 @@ class Inflater:
 
 
 def hadoop_blocks(stream: Any, unpack: Callable[[bytes, int], Any]) -> Iterator[bytes]:
-    """Hadoop's framing: the size of a block's content, and then chunks, each behind its size."""
+    """Yield the content of Hadoop's blocks: a content size, then chunks, each after its size."""
 
     def take(size: int) -> bytes:
         data: bytes = stream.read(size)

@@ -23,13 +23,13 @@ def check_encoding(encoding: str, errors: str) -> None:
 
 @cache
 def is_wide(encoding: str) -> bool:
-    """Whether it differs from ASCII, as UTF-16 does, so that lines cannot be found by bytes."""
+    """Return whether an encoding departs from ASCII, as UTF-16 does, which hides line ends."""
     ascii_bytes = bytes(range(128))
     return ascii_bytes.decode(encoding, "replace") != ascii_bytes.decode()
 
 
 def as_utf8(stream: BinaryIO, encoding: str, errors: str) -> BinaryIO:
-    """Surrogates pass, so decode the result with ``surrogatepass``."""
+    """Return the stream converted to UTF-8. Surrogates are kept: decode with ``surrogatepass``."""
 
     def chunks() -> Iterator[bytes]:
         head = stream.read(HEAD_BYTES)
@@ -68,7 +68,7 @@ def decoding_error(data: bytes, place: str, encoding: str) -> RecordError:
 
 
 def _likely_encoding(data: bytes, wrong: str) -> str | None:
-    # Read as cp1252, what is valid UTF-8 beyond ASCII would be garbled.
+    # Advising cp1252 would garble any valid UTF-8 characters beyond ASCII.
     is_partly_utf8 = not data.decode("utf-8", "ignore").isascii()
     candidate = "utf-8" if is_partly_utf8 else "cp1252"
     try:

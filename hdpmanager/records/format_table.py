@@ -1,20 +1,20 @@
-"""The formats that users can name, one row for each. All that lists formats reads this table."""
+"""The table of formats that users can name. Every list of formats is made from it."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-#: The serializers, which write one record to a line and need no class of their own here.
+#: These name the serializers, which write one record to a line and need no row in the table.
 SERIALIZER_NAMES = ("json", "pickle", "raw")
 
 
 class FormatRow(NamedTuple):
     name: str
-    #: Its class, below `records.formats`. It is imported when it is first used.
+    #: This is the path of the format's class below `records.formats`, imported on first use.
     path: str
-    #: `save` picks it by any of these, and its parts end in the first. With none, it is only read.
+    #: `save` picks the format by any of these. Parts get the first. A read-only format has none.
     suffixes: tuple[str, ...] = ()
-    #: A pattern for the first bytes of its files, if they are not text.
+    #: This pattern matches the first bytes of the format's files, if they are not text.
     signature: bytes = b""
 
 
@@ -27,7 +27,7 @@ FORMATS = {
         FormatRow("avro", "avro.Avro", (".avro",), rb"Obj\x01.*avro\.(?:schema|codec)"),
     ]
 }
-#: The name of the format in which `save` writes a file, by the file's suffix.
+#: This maps a file's suffix to the name of the format in which `save` writes the file.
 SAVED_AS = {
     **{suffix: row.name for row in FORMATS.values() for suffix in row.suffixes},
     **dict.fromkeys([".jsonl", ".ndjson"], "json"),

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from hdpmanager.errors import RecordError
 
-#: Where a task finds those that travel with its job. What its own Python has comes first.
+#: A task finds the libraries shipped with its job here. Those of its own Python come first.
 LIBRARIES_LINK = "_hdpmanager_libraries"
 
 
 class Library(NamedTuple):
     module: str
-    #: The extra of hdpmanager that installs it. The standard library needs none.
+    #: This extra of hdpmanager installs the library. The standard library needs none.
     extra: str = ""
 
     @property

@@ -19,7 +19,7 @@ Write = Callable[[bytes], object]
 
 
 class Block(NamedTuple):
-    """Whole lines, each ended by LF, and their offsets in the file where those are wanted."""
+    """Holds whole lines, each ended by LF, and their offsets in the file if those are wanted."""
 
     data: bytes
     offsets: Sequence[Any] = ()
@@ -31,7 +31,7 @@ def read_chunks(
     """Yield a stream's bytes unchanged, cut only after line ends."""
     # No read is longer than the limit, so only a line that spans reads needs measuring.
     block_bytes = min(block_bytes, max_line_bytes)
-    unfinished = io.BytesIO()  # it grows in place, where a join would hold a long line twice
+    unfinished = io.BytesIO()  # BytesIO grows in place; a join would hold a long line twice
     ends_in_cr = False
     while data := read(block_bytes):
         if ends_in_cr and not data.startswith(b"\n"):
@@ -60,7 +60,7 @@ def _emptied(buffer: io.BytesIO) -> bytes:
 
 
 def limited(read: Read, left: int) -> Read:
-    """A `read` that ends after `left` bytes."""
+    """Return a `read` function that ends after `left` bytes."""
 
     def read_within(size: int) -> bytes:
         nonlocal left
@@ -80,14 +80,14 @@ def with_lf(chunk: bytes) -> bytes:
 def read_blocks(
     read: Read, start: int = 0, max_line_bytes: int = sys.maxsize, with_offsets: bool = False
 ) -> Iterator[Block]:
-    """Read a file from the line that begins at byte `start`."""
+    """Yield blocks of lines from `read`, whose first line begins at byte `start` of its file."""
     for chunk in read_chunks(read, max_line_bytes):
         offsets: list[int] = []
         if with_offsets:
             offsets = list(accumulate(map(len, chunk.splitlines(True)), initial=start))[:-1]
         is_first, start = not start, start + len(chunk)
         if chunk := chunk.removeprefix(BOM) if is_first else chunk:
-            chunk = with_lf(chunk)  # under the same name, or a long line would be held twice
+            chunk = with_lf(chunk)  # reusing the name avoids holding a long line twice
             yield Block(chunk, offsets)
 
 
@@ -102,7 +102,7 @@ def join_lines(lines: list[bytes]) -> bytes:
 
 
 def decode_lines(data: bytes, encoding: str, errors: str) -> list[str]:
-    if encoding != "utf-8":  # in others, a wrong byte may swallow the LF after it
+    if encoding != "utf-8":  # in other encodings, a wrong byte may swallow the LF after it
         return [line.decode(encoding, errors) for line in split_lines(data)]
     # With no LF at the end, a long line is not copied when the text is split.
     return str(memoryview(data)[:-1], encoding, errors).split("\n") if data else []

@@ -11,7 +11,7 @@ from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.values import brief
 
 RECORD_NAME = "_hdpmanager.json"
-#: Lists the folders that a job has written below its output.
+#: This file lists the folders that a job has written below its output.
 LISTING_NAME = "_outputs.json"
 SKIPPED_FOLDER = "_skipped"
 _SUFFIXES = "|".join(codec.suffix[1:] for codec in CODECS.values())
@@ -21,7 +21,7 @@ _TABLE_SUFFIXES = [
     for row in FORMATS.values()
     if row.suffixes
 ]
-#: The names in job output, in the syntax that Python and ``grep -E`` share.
+#: This matches the file names in a job's output, in syntax that Python and ``grep -E`` share.
 JOB_FILE = rf"part-([mr]-)?[0-9]+(\.({_SUFFIXES}))?|_SUCCESS|{RECORD_NAME}"
 #: Other tools name tables alike, so these count as job output only beside a ``_SUCCESS``.
 TABLE_PART = rf"part-(m-)?[0-9]{{5,}}\.({'|'.join(_TABLE_SUFFIXES)})"
@@ -30,13 +30,13 @@ TABLE_PART = rf"part-(m-)?[0-9]{{5,}}\.({'|'.join(_TABLE_SUFFIXES)})"
 def part_name(
     number: int, form: RecordFormat, compression: str | None, is_early: bool = False
 ) -> str:
-    """`is_early` is for a mapper's part beside the parts of reducers."""
+    """Return a part's file name. `is_early` marks a mapper's part beside the parts of reducers."""
     codec_suffix = CODECS[compression].suffix if compression and not form.inner_codecs else ""
     return f"part-{'m-' * is_early}{number:05d}{form.suffix}{codec_suffix}"
 
 
 def check_output_name(name: object) -> str:
-    """A named output is a folder below the output, and every store must be able to hold it."""
+    """Return the name of a named output, or raise unless every store can hold such a folder."""
     if not isinstance(name, str):
         raise RecordError(f"the name of an output must be a str, not {brief(name)}")
     for each in name.split("/"):

@@ -13,19 +13,19 @@ T = TypeVar("T")
 
 
 class Position:
-    """The current line of a split. It is read off the iterator, so the loops keep no count."""
+    """Tracks a split's current line. It inspects the lines' iterator, so loops keep no count."""
 
     def __init__(self, path: str | None = None, split_start: int = 0) -> None:
         self.path = path
         self.split_start = split_start
-        #: How many records have been read.
+        #: This counts the records that have been read.
         self.records = 0
-        #: What the file is counted in.
+        #: Messages count the file in this unit: "line" or "record".
         self.unit = "line"
-        #: The names in the file's records, if it says them.
+        #: These are the column names, if the file states them.
         self.columns: Sequence[str] = ()
         self.encoding = "utf-8"
-        #: Where each of the current lines begins in the file, if that is known.
+        #: The current lines begin at these offsets in the file, if the offsets are known.
         self.offsets: Sequence[Any] = ()
         self._passed = 0
         self._as_read: tuple[int | None, str] | None = None
@@ -34,7 +34,7 @@ class Position:
         self._rest: Iterator[Any] = iter(())
 
     def enter(self, lines: Sequence[T], numbers: Sequence[int] | None = None) -> Iterator[T]:
-        """`numbers` are for records that do not have one line each."""
+        """Return a tracked iterator over the lines. `numbers` overrides their line numbers."""
         self._lines, self._rest, self._numbers = lines, iter(lines), numbers
         return self._rest
 
@@ -43,7 +43,7 @@ class Position:
         self.enter(())
 
     def current(self) -> tuple[int | None, Any]:
-        """The line's number within the split, and the line."""
+        """Return the current line's number within the split, and the line."""
         lines = self._lines
         taken = len(lines) - operator.length_hint(self._rest)
         if taken <= 0:
@@ -55,12 +55,12 @@ class Position:
         return self.offsets[-1 - operator.length_hint(self._rest)] if self.offsets else None
 
     def keep_as_read(self) -> None:
-        """Call it before user code gets a record that it might change."""
+        """Remember the current record's text, before user code gets the record and changes it."""
         if self.unit == "record" and isinstance(self.current()[1], (dict, list)):
             self._as_read = self.current()[0], self.whole_record()
 
     def whole_record(self) -> str:
-        """The current line as text, without its end. A record that has no text is JSON."""
+        """Return the current line as text without its end, or as JSON if the record is no text."""
         number, record = self.current()
         if self._as_read and self._as_read[0] == number:
             return self._as_read[1]
@@ -81,7 +81,7 @@ class Position:
         next(self.enter([line], [number]))
 
     def one_by_one(self, records: Iterable[T]) -> Iterator[Iterator[T]]:
-        """A batch for each record, from a reader that cannot go on after an error."""
+        """Yield a batch for each record, for a reader that cannot go on after an error."""
         self.unit = "record"
         for record in self.watching(records):
             self.records += 1
@@ -89,7 +89,7 @@ class Position:
             self.leave()
 
     def watching(self, blocks: Iterable[T]) -> Iterator[T]:
-        """If the next line cannot even be read, make it the current one for the error's sake."""
+        """Yield the blocks. If reading one fails, point at the next line for the error message."""
         try:
             yield from blocks
         except RecordError:

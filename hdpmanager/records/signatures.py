@@ -11,7 +11,7 @@ from hdpmanager.records.format_table import FORMATS
 HEAD_BYTES = 1024
 
 _UNPACK = "Unpack it first."
-# Where a signature is letters, more is asked for, so that text which begins alike stays text.
+# A signature of letters also needs the bytes after it, so that similar text stays text.
 _SIGNATURES = [
     (rb".{257}ustar(?:\x0000|  \x00)", "a tar archive", _UNPACK),
     (
@@ -62,7 +62,7 @@ _SIGNATURES = [
         "On Hadoop, name an -inputformat in streaming_args. Or convert it with hadoop fs -text.",
     ),
 ]
-# Each signature has a byte that is rare in text. This spares most tasks compiling them all.
+# Each signature has a byte that is rare in text, so most tasks need not compile the patterns.
 _COMMON_IN_TEXT = bytes([9, 10, 13, *range(32, 127)])
 
 
@@ -77,12 +77,12 @@ def refuse_binary(head: bytes) -> None:
 
 @cache
 def _any_signature() -> re.Pattern[bytes]:
-    """With a group for each, so no signature may have a group of its own."""
+    """Return one pattern with a group for each signature. No signature may have its own group."""
     return re.compile(b"|".join(b"(%s)" % pattern for pattern, _, _ in _SIGNATURES), re.DOTALL)
 
 
 def refuse_unless_lines(head: bytes) -> None:
-    """Lines are found by their bytes, which only works for encodings that agree with ASCII."""
+    """Raise if the file is binary, or is in UTF-16 or UTF-32, whose line ends are not ASCII's."""
     refuse_binary(head)
     if encoding := _wide_encoding(head[:HEAD_BYTES]):
         raise RecordError(
@@ -101,7 +101,7 @@ def _wide_encoding(head: bytes) -> str | None:
     for encoding in "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be":
         text = head.decode(encoding, "replace")
         is_mostly_latin = 2 * sum("\0" < each <= "\xff" for each in text) > len(text)
-        # In other scripts, only the line ends show it.
+        # In text that is not Latin, only the line ends show a wide encoding.
         has_wide_ends = 2 * text.count("\n") > head.count(b"\n") and not _is_utf8(head)
         if "\0" not in text and "\ufffd" not in text[:-1] and (is_mostly_latin or has_wide_ends):
             return encoding

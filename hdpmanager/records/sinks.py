@@ -1,4 +1,4 @@
-"""Where the records go that user code gives."""
+"""Sinks, which take the records that user code gives."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from hdpmanager.records.values import brief
 
 
 class Sink:
-    """Takes records from a class (`consume`) or a function (`emit`), as they are at that moment."""
+    """Takes records from a class (`consume`) or a function (`emit`). Later edits do not count."""
 
     def emit(self, key: Any, value: Any) -> None:
         """Take one pair. A subclass overrides either this or `emitter`."""
@@ -24,7 +24,7 @@ class Sink:
             emit(*record)
 
     def emitter(self) -> Callable[[Any, Any], None]:
-        """The `emit` to use for the next few records."""
+        """Return the `emit` function to use for the next few records."""
         return self.emit
 
     def close(self) -> None:
@@ -44,9 +44,9 @@ def not_a_pair(record: Any) -> RecordError:
 
 
 class PartWriter(Sink):
-    """Writes records in a format. With none, it writes nothing."""
+    """Writes records in a format. If it gets no records, it writes nothing."""
 
-    #: How many it has written.
+    #: This counts the records that have been written.
     records = 0
-    #: Each column and its type, if it has had to take them from the records.
+    #: This maps each column to its type, if the writer had to infer them from the records.
     inferred_columns: dict[str, str] | None = None

@@ -1,4 +1,4 @@
-"""The part of an input that one mapper reads."""
+"""Splits, the byte ranges of files that mappers read."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from hdpmanager.records.streams import chunks_of
 
 
 class Piece(NamedTuple):
-    """Bytes of a file. As on Hadoop, it owns the lines that start in ``(start, end]`` or at 0."""
+    """Names a byte range. As on Hadoop, it has the lines that start in ``(start, end]`` or at 0."""
 
     input_index: int
     path: str
@@ -29,7 +29,7 @@ class Piece(NamedTuple):
         return cls(input_index, path, 0, size, size)
 
 
-#: Opens all of a piece's file, as it is stored.
+#: Opens the whole file that a piece belongs to, without decompressing it.
 OpenPiece = Callable[[Piece], AbstractContextManager[BinaryIO]]
 
 
@@ -38,15 +38,15 @@ def open_on_disk(piece: Piece) -> BinaryIO:
 
 
 class Split:
-    """All of a stream. Subclasses read a part of a file, or what Hadoop has read of one."""
+    """Reads a whole stream. Subclasses read a range of a file, or what Hadoop has read of one."""
 
-    #: Which of the job's inputs it belongs to.
+    #: This is the index of the job's input that the split belongs to.
     input_index = 0
-    #: Where in its file it begins.
+    #: The split begins at this offset in its file.
     start = 0
-    #: Whether the job's input format for Streaming has already been applied to its lines.
+    #: If true, the job's input format for Streaming has already been applied to the lines.
     has_finished_lines = False
-    #: Where a copy may be made. Default: the temporary folder.
+    #: `whole_file` makes its copy in this folder. None means the temporary folder.
     scratch: str | None = None
 
     def __init__(self, stream: BinaryIO, path: str | None = None) -> None:
@@ -54,7 +54,7 @@ class Split:
         self.path = path
 
     def own_lines(self, max_line_bytes: int) -> tuple[Read, int]:
-        """The bytes of its lines, and the offset of the first."""
+        """Return a `read` function for the split's own lines, and the offset of the first line."""
         return self.stream.read, 0
 
     def blocks(self, max_line_bytes: int, with_offsets: bool = False) -> Iterator[Block]:
@@ -62,7 +62,7 @@ class Split:
         return read_blocks(read, start, max_line_bytes, with_offsets)
 
     def text_blocks(self, max_line_bytes: int, with_offsets: bool = False) -> Iterator[Block]:
-        """The same, but it refuses a file that is not lines of text."""
+        """Yield what `blocks` does, but refuse a file that is not lines of text."""
         is_first = not self.start
         for block in self.blocks(max_line_bytes, with_offsets):
             if is_first:
@@ -71,12 +71,12 @@ class Split:
             yield block
 
     def from_the_top(self) -> AbstractContextManager[BinaryIO]:
-        """Its file once more. Only a split that begins later need offer that."""
+        """Open the file again at its start. Only a split that begins later needs this method."""
         raise NotImplementedError
 
     @contextmanager
     def whole_file(self) -> Iterator[BinaryIO]:
-        """All of its file, in a stream that can seek."""
+        """Give the split's whole file as a stream that can seek."""
         if self.stream.seekable():
             yield self.stream
             return
@@ -88,7 +88,7 @@ class Split:
             yield copy
 
     def owns(self, numerator: int, denominator: int) -> bool:
-        """Whether the point at that fraction of the file is in this split."""
+        """Return whether the point at the given fraction of the file is in this split."""
         return True
 
     def report_progress(self) -> None:
@@ -96,9 +96,9 @@ class Split:
 
 
 class PieceSplit(Split):
-    """`file` has all of the piece's file, as it is stored."""
+    """Reads a `Piece`. `file` is the piece's whole file, not yet decompressed."""
 
-    scratch = os.curdir  # a task's own
+    scratch = os.curdir  # each task has a working directory of its own
 
     def __init__(self, piece: Piece, file: BinaryIO) -> None:
         super().__init__(decompressed(piece.path, file), piece.path)
@@ -111,7 +111,7 @@ class PieceSplit(Split):
 
 
 class FileSplit(PieceSplit):
-    """A piece of a file that can seek."""
+    """Reads a piece of a file that can seek."""
 
     def __init__(
         self,
@@ -131,7 +131,7 @@ class FileSplit(PieceSplit):
         if codec_of(piece.path) or not (piece.file_size or _has_size(piece.path)):
             return self.stream.read, 0
         start = _next_line(file, piece.start, piece.end + 1) if piece.start else 0
-        # If the file has grown, the line that was its last at the start is still the last.
+        # If the file has grown, reading still ends with the line that was last when it was listed.
         last = min(piece.end, piece.file_size - 1)
         end = _next_line(file, last, last + max_line_bytes + 2) if start <= last else start
         file.seek(start)
@@ -152,10 +152,10 @@ def _has_size(path: str) -> bool:
 
 
 def _next_line(file: BinaryIO, position: int, give_up: int) -> int:
-    """Where the line after the first line end at or past `position` starts."""
+    """Return the offset that follows the first line end at or past `position`."""
     for start in count(position, BLOCK_BYTES):
         file.seek(start)
-        data = file.read(BLOCK_BYTES + 1)  # one more, to see the LF of a CRLF
+        data = file.read(BLOCK_BYTES + 1)  # one extra byte shows the LF of a CRLF
         match = re.search(rb"\r\n?|\n", data)
         if match and match.start() < BLOCK_BYTES:
             return start + match.end()

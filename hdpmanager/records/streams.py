@@ -1,4 +1,4 @@
-"""Binary streams from other things."""
+"""Adapters between binary streams, chunks of bytes, and read and write functions."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def cut_by_sizes(
 
 
 class Written(io.RawIOBase):
-    """A file for a library to write to."""
+    """Wraps a `write` function as a file that a library can write to."""
 
     def __init__(self, write: Write) -> None:
         self._write = write

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 SCALARS = frozenset({str, int, float, bool, type(None)})
-#: Whole numbers beyond it may change when they become floats.
+#: Whole numbers beyond this one may change when they become floats.
 LARGEST_EXACT_FLOAT = 2**53
 AN_ITERATOR = "an iterator is not a value: write list(values)"
 
@@ -34,13 +34,13 @@ def from_numpy(value: Any) -> Any:
 
 
 def brief(value: Any, limit: int = 200) -> str:
-    """A repr that is short enough for a message."""
+    """Return a repr that is short enough for a message."""
     text = repr(value[: limit + 1] if isinstance(value, (str, bytes)) else value)
     return text if len(text) <= limit else text[:limit] + "..."
 
 
 def from_repr(text: str) -> Any:
-    """The value, if it is made of Python's own literals, or else the text."""
+    """Return the value that the text spells in Python's literals, or else the text itself."""
     import ast
 
     try:
@@ -50,7 +50,7 @@ def from_repr(text: str) -> Any:
 
 
 def without_negative_zero(key: Any) -> Any:
-    """-0.0 equals 0.0, so as keys they must be written alike."""
+    """Return the key with each -0.0 as 0.0, since equal keys must be written alike."""
     if isinstance(from_numpy(key), float):
         return abs(key) if key == 0 else key
     if type(key) in (tuple, list, set, frozenset):
@@ -63,7 +63,7 @@ def without_negative_zero(key: Any) -> Any:
 
 
 def brief_record(record: Any) -> str:
-    """As it stands in its file."""
+    """Return a short repr of a record as it stands in its file, without its line end."""
     if isinstance(record, str):
         return brief(record[:1000].rstrip("\r\n"))
     if isinstance(record, bytes):

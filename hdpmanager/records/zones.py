@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timezone, tzinfo
 
-#: A zone file with no transitions. The rule that follows it then holds for all time.
+#: This zone file has no transitions, so a rule that is appended to it holds for all time.
 _EMPTY_ZONE_FILE = 2 * (b"TZif2" + bytes(31) + b"\0\0\0\1\0\0\0\1" + bytes(7))
 
 
@@ -20,14 +20,15 @@ def zone_file(environment: Mapping[str, str]) -> bytes:
     for folder in "/", *zoneinfo.TZPATH:
         with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
             return file.read()
-    return _EMPTY_ZONE_FILE + f"\n{name}\n".encode()  # a rule, such as CET-1CEST,M3.5.0,M10.5.0/3
+    # TZ is then a rule, such as CET-1CEST,M3.5.0,M10.5.0/3.
+    return _EMPTY_ZONE_FILE + f"\n{name}\n".encode()
 
 
 def load_zone(data: bytes | None) -> tzinfo:
-    """Return the zone in a zone file, or with None that of this process."""
+    """Return the zone in a zone file, or this process's zone if `data` is None."""
     from zoneinfo import ZoneInfo
 
     try:
         return ZoneInfo.from_file(io.BytesIO(data or zone_file(os.environ)))
-    except ValueError:  # the C library also takes a zone that it does not know for UTC
+    except ValueError:  # the C library also treats an unknown zone as UTC
         return timezone.utc

@@ -40,7 +40,7 @@ class _SetPair(argparse.Action):
 
 
 class Arguments:
-    """The part of ``MRJob`` that reads its arguments."""
+    """Parses the command-line arguments of an ``MRJob``."""
 
     def __init__(self, args: Sequence[str] | None = None) -> None:
         self._given = list(sys.argv[1:] if args is None else args)
@@ -103,7 +103,7 @@ class Arguments:
     def load_args(self, args: Sequence[str]) -> None:
         self.options = self.arg_parser.parse_intermixed_args(args)
         vars(self).setdefault("args", self.options.args)
-        #: The files that arguments name. In a task, each has only its base name.
+        #: These are the paths that file arguments name. A task's options hold only base names.
         self._file_arguments: list[str] = []
         for name in self._file_destinations:
             if given := getattr(self.options, name):
@@ -114,7 +114,7 @@ class Arguments:
                     setattr(self.options, name, names if paths is given else names[0])
 
     def add_passthru_arg(self, *flags: str, **settings: Any) -> argparse.Action:
-        """Tasks get all arguments."""
+        """Add an ordinary argument, since tasks get all arguments anyway."""
         return self.arg_parser.add_argument(*flags, **settings)
 
     def add_file_arg(self, *flags: str, **settings: Any) -> None:
@@ -124,7 +124,7 @@ class Arguments:
         if flag not in self.arg_parser._option_string_actions:
             raise InvalidJobError(f"hdpmanager has no flag {flag} to pass through")
 
-    # Releases before 0.6 had these, over optparse.
+    # Before 0.6, mrjob used optparse and had the methods below.
 
     def configure_options(self) -> None:
         pass

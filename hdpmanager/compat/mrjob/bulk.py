@@ -1,4 +1,4 @@
-"""Protocols over whole blocks of lines. The default ones then cost no call for each line."""
+"""Applying protocols to whole blocks, so that the default ones cost no call for each line."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from hdpmanager.records.lines import decode_lines, split_lines
 
 _NOT_SEPARATORS = bytes(range(256)).replace(b"\t\n", b"")
 
-#: Gives an iterator over lines, by which an error's place is known.
+#: Returns an iterator over the given lines, from which an error's line number is worked out.
 Enter = Callable[[list[Any]], Iterator[Any]]
 
 
@@ -24,13 +24,13 @@ def _protocol_of(method: Callable[..., Any]) -> Any:
 
 
 def are_pairs(block: bytes) -> bool:
-    """Whether each line has exactly one tab."""
+    """Return whether each line has exactly one tab."""
     separators = block.translate(None, _NOT_SEPARATORS)
     return separators == b"\t\n" * (len(separators) // 2)
 
 
 def encoding_for(write: Callable[[Any, Any], bytes]) -> Encoding | None:
-    """For the core, if it can do what `write` does."""
+    """Return an `Encoding` with which the core writes what `write` would, or None."""
 
     def other_line(record: Any) -> bytes:
         key, value = record
@@ -43,19 +43,19 @@ def encoding_for(write: Callable[[Any, Any], bytes]) -> Encoding | None:
 
 def read_lines(read: Callable[[bytes], Pair], block: bytes, enter: Enter) -> Iterator[Pair]:
     if type(_protocol_of(read)) is TextValueProtocol:
-        with suppress(UnicodeDecodeError):  # the protocol takes such a line for Latin-1
+        with suppress(UnicodeDecodeError):  # the protocol reads such a line as Latin-1
             return zip(repeat(None), enter(decode_lines(block, "utf-8", "strict")))
     return map(read, enter(split_lines(block)))
 
 
 def read_sorted(read: Callable[[bytes], Pair], block: bytes, enter: Enter) -> Iterator[Pair]:
-    """The same, for lines whose keys repeat, and whose errors need no place."""
+    """Return the pairs in a sorted block, decoding each key once. An error may lack its line."""
     protocol = _protocol_of(read)
     if not (type(protocol) is JSONProtocol and block and block.isascii() and are_pairs(block)):
         return read_lines(read, block, enter)
     texts, joined = core.by_key(block)
     keys = list(map(core.loads, repeat(json.loads), texts))
-    # One key is one object in all its blocks, so that it stays one group if a reducer changes it.
+    # A key stays one object across blocks, so that it stays one group if a reducer changes it.
     if texts[0].encode() == protocol._last_key[0]:
         keys[0] = protocol._last_key[1]
     protocol._last_key = texts[-1].encode(), keys[-1]

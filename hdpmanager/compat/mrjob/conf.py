@@ -1,4 +1,4 @@
-"""mrjob.conf is not applied, so one that would change the result is refused."""
+"""Refusing an mrjob.conf that would change the result, since hdpmanager does not apply it."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def refuse_settings(paths: list[str] | None, runner: str) -> None:
 
 
 def _first_setting(text: str, runner: str) -> str | None:
-    """The names before colons are enough, in YAML and in JSON."""
+    """Return the first setting that affects the runner. Names precede colons in YAML and JSON."""
     section = runner
     for name, alias in re.findall(r"""([\w.<]+)["']?\s*:(?!/)(\s*\*)?""", text):
         if name in _RUNNERS and not (alias and name == runner):

@@ -1,4 +1,4 @@
-"""A mapper's lines by key, as its combiner wants them."""
+"""Grouping a mapper's lines by key for its combiner."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from hdpmanager.core.encoding import Encoding
 from hdpmanager.records.lines import BLOCK_BYTES, split_lines
 from hdpmanager.worker.shuffle.line_order import LineOrder
 
-#: Bytes in memory, while its key's values are split apart.
+#: Each value takes this many extra bytes of memory while its key's values are split apart.
 _VALUE_COST = 48
 
 
 class LinesByKey:
-    """The core takes each tab for the start of a value. So a line with several tabs, or with none,
-    waits in disguise: as its key, a tab, a CR, and the rest with CRs for its tabs.
+    """Collects lines, and gives them back grouped by key.
+
+    The core takes each tab for the start of a value. So a line with several tabs, or with none, is
+    stored in disguise: as its key, a tab, a CR, and the rest with CRs for its tabs.
     """
 
     def __init__(self) -> None:
@@ -34,7 +36,7 @@ class LinesByKey:
         deque(map(self._groups.add, lines if are_pairs(block) else map(_disguised, lines)), 0)
 
     def take(self, sorts_values: bool) -> Iterator[bytes]:
-        """Blocks of lines in the order of their keys. It is then empty."""
+        """Remove all lines, and yield them in blocks, in the order of their keys."""
         groups = split_lines(LineOrder(whole_lines=False).sorted(self._groups.take(1)))
         self._groups.clear()
         self._count = 0
@@ -62,6 +64,6 @@ def _lines(group: bytes, sorts_values: bool) -> Iterator[bytes]:
         values = [v[1:].replace(b"\r", b"\t") if v[:1] == b"\r" else b"\t" + v for v in values]
     if sorts_values:
         values.sort()
-    count = BLOCK_BYTES // (len(key) + 1) + 1  # a long key is repeated for each
+    count = BLOCK_BYTES // (len(key) + 1) + 1  # the key is repeated for each value
     for first in range(0, len(values), count):
         yield start + (b"\n" + start).join(values[first : first + count]) + b"\n"

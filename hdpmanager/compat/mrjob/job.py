@@ -1,4 +1,4 @@
-"""``mrjob.job``."""
+"""The stand-in for ``mrjob.job``."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from hdpmanager.compat.mrjob.api.step import PARTS
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.slips import names_in_reach
 
-#: A larger container is compared by its length alone.
+#: A container with more items than this is compared by its length alone.
 _MOST_ITEMS = 100
 
 
@@ -33,7 +33,7 @@ def warning_of_kept_state(context: Context, job: Any, step_num: int, role: str) 
 
 
 def _names_read_later(job: Any, step_num: int, role: str) -> set[str]:
-    """Return the names in the later parts, and in the methods and functions that those use."""
+    """Return the names that later mappers, combiners and reducers use, or the code they call."""
     later = [
         step[part]
         for number, step in enumerate(job._steps)

@@ -1,4 +1,4 @@
-"""A step as a task. Its lines are mrjob's, so Streaming's options mean what they mean there."""
+"""The kind for mrjob's jobs. Tasks write mrjob's lines, so Streaming's options act as there."""
 
 from __future__ import annotations
 
@@ -48,7 +48,11 @@ _FILTER = ["sh", "-c", 'sh -c "$0" || [ $? = 1 ]']
 
 
 class Steps(PythonKind):
-    """The task is the job's class, and `conf` has its arguments, the step and its attributes."""
+    """Runs one step of an ``MRJob``.
+
+    The spec's mapper is the job's class, and its `conf` holds the job's arguments, the step's
+    number and the class's attributes.
+    """
 
     name = "mrjob"
     has_streamings_lines = True
@@ -100,14 +104,14 @@ class _NoOutput(io.RawIOBase):
 
 
 class _JobPart:
-    """A mapper, combiner or reducer, with an instance of the job of its own."""
+    """Runs a mapper, combiner or reducer on its own instance of the job's class."""
 
     def __init__(self, context: Context, role: str) -> None:
         this_task.context = self._context = context
         self._role = role
         arguments, self._number, attributes = context.load(context.spec.conf)
         job_class = context.load(context.spec.inputs[0].mapper)
-        if role != "combiner":  # it shares the mapper's process
+        if role != "combiner":  # a combiner shares the mapper's process
             for name, value in attributes.items():
                 setattr(job_class, name, value)
         self._job: MRJob = job_class(arguments)
@@ -150,7 +154,7 @@ class _JobPart:
         self._call(chain.from_iterable(pairs_in(read, block, enter) for block in blocks), write)
 
     def map_file(self, split: PieceSplit, write: Write) -> None:
-        """``mapper_raw`` gets a file as it is stored, on this machine, and where it came from."""
+        """Call ``mapper_raw`` with a local path to the file as it is stored, and with its URI."""
         uri = self._context.host.input_uri
         self._context.position.records = 1
         with tempfile.TemporaryDirectory(dir=".") as folder:
@@ -186,7 +190,7 @@ class _JobPart:
 
 
 class _MapperOutput(Sink):
-    """The combiner sees every line once, so it may change keys and types, as it can in mrjob."""
+    """Passes each line once through any combiner, which may thus change keys and types."""
 
     def __init__(self, context: Context, write: Write) -> None:
         self._context = context

@@ -1,4 +1,4 @@
-"""What ``make_runner()`` gives: a chain with one ordinary job for each step."""
+"""The runner that ``make_runner()`` returns. It runs a chain with one job for each step."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from hdpmanager.options.streaming import EXIT_IS_FAILURE, KEY_FIELD_PARTITIONER,
 from hdpmanager.records.formats.whole_file import WholeFile
 from hdpmanager.worker.outcome import Counters, described
 
-#: How mrjob tells Hadoop to sort values. A job's own options for keys build on it.
+#: mrjob sets these properties to make Hadoop sort values. A job's own key options build on them.
 _SORT_VALUES = {"stream.num.map.output.key.fields": "2", PARTITIONER_OPTIONS: "-k1,1"}
 
 
@@ -197,7 +197,7 @@ def _each_once(paths: Iterable[str]) -> list[str]:
 
 
 def _plain_attributes(job_class: type) -> dict[str, Any]:
-    """A driver may have set them, which the inline runner's tasks would see."""
+    """Return the class's plain data, since inline tasks would see a driver's changes to it."""
     found = {}
     for name, value in vars(job_class).items():
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Where a job's modules believe that they are, so that they find the files beside them.
+"""Setting the ``__file__`` of a job's modules, so that they find the files beside them.
 
 mrjob's inline runner imports them once, in the driver, at their own place. Its other runners put
 the script into the task's folder, among the shipped files. Our tasks import the egg's copies. They
@@ -19,7 +19,7 @@ from typing import Any
 from hdpmanager.interpreter import EGG_ROOT
 from hdpmanager.worker.usercode.loading import is_importing
 
-#: Under the inline runner, this variable has the driver's working directory and its own folders.
+#: Under the inline runner, this variable holds the driver's working directory and import folders.
 _DRIVERS_PLACE = "HDPMANAGER_MRJOB_PLACE"
 
 
@@ -74,7 +74,7 @@ def _let_open_find_the_drivers_files(drivers_folder: str, scripts_folder: str) -
         if not set(mode).isdisjoint("wxa+"):
             is_the_users = is_importing() and whole.startswith(f"{scripts_folder}/")
             is_the_users &= not whole.startswith(f"{tasks_folder}/") and "r" not in mode
-            return os.path.basename(whole) if is_the_users else path  # the driver has written it
+            return os.path.basename(whole) if is_the_users else path  # the driver wrote the file
         if os.path.exists(path) or os.getcwd() != tasks_folder:
             return path
         if path.startswith(f"{tasks_folder}/") or (is_importing() and not os.path.isabs(path)):

@@ -16,7 +16,7 @@ _MODULES = {
 
 
 class NotOffered(InvalidJobError, ImportError):
-    """A job may catch it, as it would if the module were missing."""
+    """Reports an mrjob module that has no stand-in. A job may catch it as an `ImportError`."""
 
 
 class _Refusing:

@@ -20,7 +20,7 @@ class Substeps:
     INTERNAL_PROTOCOL: Any = JSONProtocol
     OUTPUT_PROTOCOL: Any = JSONProtocol
 
-    #: For the sake of an error's message.
+    #: This holds the key that is being combined or reduced, so that an error can name it.
     _current_key: tuple[Any, ...] = ()
 
     def input_protocol(self) -> Any:
@@ -42,7 +42,7 @@ class Substeps:
         return [MRStep(**parts)] if parts else []
 
     def mr(self, mapper: Any = None, reducer: Any = None, **parts: Any) -> MRStep:
-        """Before 0.5, this made a step."""
+        """Return a step, as jobs did before mrjob 0.5."""
         is_empty = not (mapper or reducer or any(map(parts.get, PARTS)))
         return MRStep(mapper=same_pair if is_empty else mapper, reducer=reducer, **parts)
 
@@ -51,12 +51,15 @@ class Substeps:
         return list(self.steps())
 
     def _runs(self, step_num: int, role: str) -> bool:
-        """Whether it is there. A later step with only a reducer passes its input on unread."""
+        """Return whether a step runs the role. A later step with only a reducer runs no mapper."""
         step = self._steps[step_num]
         return step.has(role) or (role == "mapper" and (not step_num or step.has("combiner")))
 
     def pick_protocols(self, step_num: int, step_type: str) -> Protocols:
-        """The first mapper or reducer in Python reads the input, and the last writes the output."""
+        """Return the functions with which one role of a step reads and writes its lines.
+
+        The first mapper or reducer in Python reads the input, and the last writes the output.
+        """
         in_python = [
             (number, role)
             for number, step in enumerate(self._steps)
@@ -77,7 +80,7 @@ class Substeps:
         mapper = step["mapper_raw"] or step["mapper"]
         if isgeneratorfunction(mapper):
             return _all_that_is_given(step, "mapper", starmap(mapper, pairs))
-        # Outside a generator, its StopIteration would be taken for the end of the input.
+        # Under starmap, the mapper's StopIteration would be taken for the end of the input.
         return _all_that_is_given(step, "mapper", (mapper(*pair) for pair in pairs))
 
     def combine_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
@@ -106,7 +109,7 @@ class Substeps:
 
 
 def _all_that_is_given(step: MRStep, role: str, results: Iterable[Any]) -> Iterator[Pair]:
-    """Any method may yield pairs, return some, or return None."""
+    """Chain the pairs of a role's init, main and final methods, any of which may return None."""
 
     def called(name: str) -> Iterator[Any]:
         yield step[name] and step[name]()

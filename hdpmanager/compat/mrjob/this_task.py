@@ -1,4 +1,4 @@
-"""The task that this process is running, if it is one."""
+"""The context of the task that this process is running, or None outside a task."""
 
 from __future__ import annotations
 

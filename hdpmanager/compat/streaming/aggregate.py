@@ -68,7 +68,7 @@ def _as_java(number: float) -> str:
 
 
 def _histogram(values: Iterable[str]) -> str:
-    """How many values differ, and the least, median, most, mean and deviation of their counts."""
+    """Report how many values differ, and their counts' min, median, max, mean and deviation."""
     times: Counter[str] = Counter()
     for value in values:
         name, tab, amount = value.rpartition("\t")
@@ -89,7 +89,7 @@ _FUNCTIONS: dict[str, Callable[[Iterable[str]], object]] = {
     "longvaluesum": lambda values: _long(str(sum(map(_long, values)))),
     "longvaluemax": lambda values: max(map(_long, values)),
     "longvaluemin": lambda values: min(map(_long, values)),
-    # Not sum, which newer Pythons round more finely than Java does.
+    # This avoids sum, which newer Pythons round more finely than Java does.
     "doublevaluesum": lambda values: _as_java(reduce(add, map(_double, values), 0.0)),
     "stringvaluemax": lambda values: max(values, key=_in_utf16),
     "stringvaluemin": lambda values: min(values, key=_in_utf16),

@@ -1,4 +1,4 @@
-"""Tasks that are programs."""
+"""The kind for jobs whose mappers and reducers are programs."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ def counted_input(context: Context, split: Split) -> Iterator[bytes]:
 
 
 class CombiningCommand:
-    """Collects a mapper's lines, and passes them through the combiner in order when it is full."""
+    """Buffers a mapper's lines, and pipes each full buffer, sorted, through the combiner."""
 
     def __init__(self, context: Context, write: Write) -> None:
         self._context = context

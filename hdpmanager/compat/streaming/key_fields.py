@@ -18,7 +18,7 @@ _NUMBER = re.compile(rb"(-?)(\d*)(?:\.(\d*)|(.?))", re.DOTALL)
 
 
 class KeySpec(NamedTuple):
-    """One ``-k`` option. Fields and bytes count from 1, and an end of 0 is open."""
+    """Describes one ``-k`` option. Fields and bytes count from 1, and an end of 0 is open."""
 
     first_field: int = 1
     first_byte: int = 1
@@ -27,7 +27,7 @@ class KeySpec(NamedTuple):
     flags: str = ""
 
     def cut(self, key: bytes, lengths: list[int], separator: bytes) -> bytes | None:
-        """Its part of a key whose fields have these lengths. None if the key is too short."""
+        """Return the selected bytes of a key with these field lengths, or None if it is short."""
 
         def place(field: int) -> int:
             return sum(lengths[: field - 1]) + (field - 1) * len(separator)
@@ -58,25 +58,25 @@ def parse_specs(name: str, text: str) -> tuple[KeySpec, ...]:
 
 
 def split_key(line: bytes, separator: bytes, count: int) -> tuple[bytes, bytes | None]:
-    """The value is None if the line has too few separators."""
+    """Return a line's key and value. The value is None if the line has too few separators."""
     *fields, rest = line.split(separator, count)
     return (separator.join(fields), rest) if len(fields) == count else (line, None)
 
 
 class KeyFields(NamedTuple):
-    #: The separator in a mapper's lines, and at which of them the key ends.
+    #: This holds the separator in a mapper's lines, and how many fields make up the key.
     key_cut: tuple[bytes, int] = (b"\t", 1)
-    #: Between the fields that specs count.
+    #: This separates the fields that ``-k`` options count.
     field_separator: bytes = b"\t"
-    #: Between the key and the value that a reducer gets.
+    #: This separates the key from the value in a reducer's input.
     reducer_separator: bytes = b"\t"
-    #: None for the default partitioner.
+    #: These select the bytes that pick a key's reducer. None means the default partitioner.
     partition_specs: tuple[KeySpec, ...] | None = None
     order_specs: tuple[KeySpec, ...] = ()
 
     @classmethod
     def of(cls, options: StreamingOptions) -> KeyFields | None:
-        """None if a key is what it is by default."""
+        """Return the key fields that the options set, or None if all are at their defaults."""
         found = cls(options.key_cut("map"), options.separator(names.FIELD_SEPARATOR))
         found = found._replace(reducer_separator=options.separator(names.REDUCE_INPUT_SEPARATOR))
         if options.get(names.COMPARATOR) in names.KEY_FIELD_COMPARATORS:
@@ -101,13 +101,13 @@ class KeyFields(NamedTuple):
         if self.partition_specs is None:
             return _java_hash(array("b", key), 1)
         text = key.decode("utf-8", "replace")
-        if not self.partition_specs:  # that of a Java string
+        if not self.partition_specs:  # Hadoop then hashes the key as a Java string
             return _java_hash(array("H", text.encode("utf-16"))[1:], 0)
         pieces = self._cuts(text.encode(), self.partition_specs)
         return _java_hash(array("b", b"".join(filter(None, pieces))), 0)
 
     def _cuts(self, key: bytes, specs: Iterable[KeySpec]) -> list[bytes | None]:
-        # Hadoop goes on one byte after the start of a separator, however long that is.
+        # Hadoop resumes its search one byte after a separator's start, however long the separator.
         lengths, start = [], 0
         while (found := key.find(self.field_separator, start)) >= 0:
             lengths.append(found - start)
@@ -116,14 +116,14 @@ class KeyFields(NamedTuple):
         return [spec.cut(key, lengths, self.field_separator) for spec in specs]
 
     def rank(self, key: bytes) -> bytes:
-        """Bytes that sort as the comparator sorts keys. It stops at a missing field."""
+        """Return bytes that sort as the comparator sorts keys, which stops at a missing field."""
         pieces = self._cuts(key, self.order_specs)
         if None in pieces:
             del pieces[pieces.index(None) + 1 :]
         return b"".join(map(_rank, self.order_specs, pieces))
 
     def ranked(self, line: bytes) -> bytes:
-        """Its key's rank as text, a space, and the line as a reducer gets it."""
+        """Return the key's rank in hex, a space, and the line as a reducer gets it."""
         key, value = split_key(line, *self.key_cut)
         rank = (self.rank(key) + key).hex().encode()
         return b"%s %s%s%s" % (rank, key, self.reducer_separator, value or b"")
@@ -143,7 +143,7 @@ def _rank(spec: KeySpec, piece: bytes | None) -> bytes:
 
 
 def _numeric(piece: bytes) -> bytes:
-    """The number that it starts with. Text with none counts as 0, and then by its first byte."""
+    """Return bytes that sort by the leading number, or else as 0 and then by the first byte."""
     found = _NUMBER.match(piece)
     assert found
     sign, whole, fraction, after = found.groups(b"")

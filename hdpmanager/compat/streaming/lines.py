@@ -15,7 +15,7 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.loops.destinations import counted
 from hdpmanager.worker.spec import Spec
 
-#: Each record's offset and its bytes.
+#: Each item is a record's offset and its bytes.
 _Records = Iterable[tuple[Any, bytes]]
 
 
@@ -28,7 +28,7 @@ def with_streamings_shuffle(spec: Spec) -> Spec:
 
 
 def input_blocks(context: Context, split: Split) -> Iterator[bytes]:
-    """A mapper's input."""
+    """Return a split's lines in blocks, as Streaming would give them to a mapper."""
     options, most = context.spec.streaming, context.spec.max_line_bytes
     is_trusted = context.spec.inputs[split.input_index].is_trusted
     blocks = split.blocks if is_trusted else split.text_blocks
@@ -73,7 +73,7 @@ def _delimited(split: Split, delimiter: bytes, most: int) -> Iterator[_Records]:
 
 
 def to_shuffle(spec: Spec, write: Write) -> Write:
-    """A line with no tab is a key with an empty value, and reaches the reducer with a tab."""
+    """Wrap `write` to end each line that has no tab with one, as Streaming's shuffle does."""
     if spec.shuffle.whole_lines or spec.shuffle.key_fields:
         return write
     return lambda block: write(
@@ -82,7 +82,7 @@ def to_shuffle(spec: Spec, write: Write) -> Write:
 
 
 def from_combiner(spec: Spec, write: Write) -> Write:
-    """A combiner writes as a reducer does, and its lines go on as a mapper's."""
+    """Wrap `write` to cut a combiner's lines as a reducer's, and rejoin them as a mapper's."""
     if not spec.shuffle.key_fields:
         return write
     options = spec.streaming
@@ -90,7 +90,7 @@ def from_combiner(spec: Spec, write: Write) -> Write:
 
 
 def reducers_pairs(context: Context, block: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """A tab follows each key, which may hold tabs itself."""
+    """Yield the key and value of each line. A tab follows each key, which may hold tabs itself."""
     separator, count = context.spec.streaming.key_cut("map")
     for line in split_lines(block):
         key, value = split_key(line, b"\t", count if separator == b"\t" else 1)
@@ -100,7 +100,8 @@ def reducers_pairs(context: Context, block: bytes) -> Iterator[tuple[bytes, byte
 def to_output(context: Context, write: Write) -> Write:
     options, write = context.spec.streaming, counted(context, write)
     key_cut, between = options.key_cut(context.phase), options.separator(names.OUTPUT_SEPARATOR)
-    if key_cut[0] == between or f"stream.{context.phase}.output" in options:  # Hadoop does it then
+    # With a stream.PHASE.output property, Hadoop itself joins the key and the value.
+    if key_cut[0] == between or f"stream.{context.phase}.output" in options:
         return write
     return _rejoining(key_cut, between, write, True)
 

@@ -17,7 +17,7 @@ from hdpmanager.records.serializers.base import Serializer
 from hdpmanager.records.splits import Split
 from hdpmanager.records.values import brief_record
 
-#: A name, a format with its settings, or the user's own.
+#: Users give a format as a name, as a built-in format, or as a serializer or format of their own.
 FormatLike = Union[
     str, type[Serializer], RecordFormat, type[RecordFormat], FileFormat, type[FileFormat]
 ]
@@ -30,7 +30,7 @@ def format_class(name: str) -> Callable[..., RecordFormat]:
 
 
 def checked_format(choice: Any) -> Any:
-    """The choice in one form, in which a built-in format is an object."""
+    """Check the user's choice of format, and return it with a built-in format as an instance."""
     if isinstance(choice, str):
         choice = str.__str__(choice)
         if choice in FORMATS:
@@ -52,7 +52,7 @@ def make_format(choice: Any) -> RecordFormat:
 
 
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:
-    """Read outside of a task. An error names its place."""
+    """Yield a split's records outside a task. An error or warning names the file and the line."""
     position = Position()
 
     def with_place(text: object) -> str:

@@ -1,4 +1,4 @@
-"""What a format does: it turns a split into records, and records into a part."""
+"""The base of formats, which turn a split into records, and records into a part."""
 
 from __future__ import annotations
 
@@ -17,33 +17,33 @@ from hdpmanager.records.splits import OpenPiece, Piece, Split
 from hdpmanager.records.values import brief
 from hdpmanager.warning import warn
 
-#: Records that are decoded as they are taken. If one cannot be, the rest still can.
+#: A batch decodes its records as they are taken. It goes on after a record that fails to decode.
 Batch = Iterator[Any]
-#: Takes the places where a file should be cut, in order, and gives the next where it can be.
+#: A cutter gets rising offsets, and returns for each the next offset where the file can be cut.
 Cutter = Callable[[int], int]
 
 
 class Reading(NamedTuple):
-    """What a reader is asked for."""
+    """Holds the options for reading a split."""
 
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
     max_line_bytes: int = sys.maxsize
     #: Each record is a byte offset and a line, as a map function takes them.
     with_offsets: bool = False
-    #: The position must know each record's offset.
+    #: The `Position` must know each record's offset.
     keeps_offsets: bool = False
-    #: Cut raw lines into fields.
+    #: Raw lines are cut into fields at their tabs.
     tab_separated: bool = False
     #: The file is known to be lines, whatever its first bytes look like.
     is_trusted: bool = False
-    #: Lines that it rejects are passed over undecoded.
+    #: A line that this function rejects is skipped without being parsed.
     wanted: Callable[[str], object] | None = None
-    #: Gets what the user should know about the record that the position points at.
+    #: This function gets each warning about the record that the `Position` points at.
     warn: Callable[[str], None] = warn
 
     def in_utf8(self, split: Split) -> tuple[Split, Reading]:
-        """Both as they are, or else changed so that lines can be found by their bytes."""
+        """Return the split and a matching `Reading`, converted to UTF-8 from UTF-16 or UTF-32."""
         if not is_wide(self.encoding):
             return split, self
         converted = Split(as_utf8(split.stream, self.encoding, self.encoding_errors), split.path)
@@ -53,39 +53,40 @@ class Reading(NamedTuple):
 
 
 class Writing(NamedTuple):
-    """What a writer is asked for."""
+    """Holds the options for writing a part."""
 
-    #: Between the key and the value that a function emits.
+    #: This separates the key and the value that a function emits.
     separator: str = "\t"
     compression: str | None = None
     buffer_bytes: int = 8 * MB
-    #: The zone of naive times, as `zones.zone_file` gives it. Default: that of this process.
+    #: Naive times are in this zone, as `zones.zone_file` gives it. None means this process's zone.
     zone: bytes | None = None
 
 
 class RecordFormat:
-    """A format keeps its settings as attributes, which `resume` compares by their repr.
+    """Reads records from a split, and writes records to a part.
 
-    A setting that a later release adds has its default on the class, and is set on the instance
-    only when it differs. So it outdates no stored record, and older pickles still work.
+    `resume` compares a format's attributes by their repr. So an attribute that a later release adds
+    has its default on the class, and is set on the instance only when it differs. Finished outputs
+    then stay valid, and older pickles still work.
     """
 
-    #: Streaming's pipes carry it in both directions, and functions and commands can read it.
+    #: Streaming's pipes carry the format both ways, and functions and commands can read it.
     is_lines = False
-    #: `encoding` applies to it.
+    #: The `encoding` option applies to the format.
     is_text = False
-    #: Its `read` takes any piece of a file, and needs all of the file for that.
+    #: `read` takes any byte range of a file, but needs access to the whole file.
     has_row_groups = False
-    #: What each `compression` is called inside its files. If None, the whole part is compressed.
+    #: This maps each `compression` to its name inside a file. If None, a part is compressed whole.
     inner_codecs: Mapping[str | None, str] | None = None
-    #: The argument that fixes the columns of its output.
+    #: This names the constructor's argument that fixes the columns of the output.
     columns_argument = "schema"
-    #: It needs the first, and makes use of the others.
+    #: The format needs the first library, and uses the others if they are installed.
     libraries: tuple[Library, ...] = ()
 
     @property
     def suffix(self) -> str | None:
-        """The ending of its parts' names, from its row. It is None if it cannot be written."""
+        """The suffix of the format's parts, or None if the format cannot be written."""
         names = [kind.__name__ for kind in type(self).__mro__]
         rows = (row for row in FORMATS.values() if row.path.rpartition(".")[2] in names)
         return next(
@@ -103,26 +104,26 @@ class RecordFormat:
         return hash(type(self))
 
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
-        """For a file that is not compressed. None if it must stay whole."""
+        """Return a `Cutter` for an uncompressed file, or None if the file must stay whole."""
         return None
 
     def can_be_piped(self, reading: Reading) -> bool:
-        """Whether Hadoop may cut a file into lines, and divide those among mappers."""
+        """Return whether Hadoop may cut a file into lines, and divide the lines among mappers."""
         return False
 
     def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
-        """An error from a batch is about one record. Any other is about the file."""
+        """Yield the records in batches. A batch raises for one record, `read` for the file."""
         raise NotImplementedError
 
     def writer(self, write: Write, writing: Writing) -> PartWriter:
         raise NotImplementedError
 
     def empty_part(self) -> bytes:
-        """What stands for an output with no records."""
+        """Return the content of a part that has no records."""
         return b""
 
     def as_written(self) -> RecordFormat:
-        """The format that reads what this one has written."""
+        """Return the format that reads what this format has written."""
         return self
 
 

@@ -1,4 +1,4 @@
-"""Whether a value came back from a column as it went in. Libraries convert much in silence."""
+"""Checking that a column gives back what went in, since libraries convert values silently."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 from hdpmanager.errors import RecordError
 from hdpmanager.records.values import brief
 
-#: A value's kind is the first of these that it is an instance of.
+#: A value counts as the first of these types that it is an instance of.
 _KINDS = (bool, int, float, str, (bytes, bytearray), Decimal, datetime, date, time, timedelta)
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -25,7 +25,7 @@ def refuse_changes(column: str, values: Iterable[Any], stored: Iterable[Any], ad
 
 
 def is_kept(value: Any, came_back: Any) -> bool:
-    """Tell whether it is equal and of the same kind.
+    """Return whether a value came back equal and of the same type.
 
     These changes are allowed: a tuple or an array to a list, numpy's scalar to Python's, a whole
     number to an equal float, an aware time to the same instant, and an absent field to None.
@@ -41,7 +41,7 @@ def is_kept(value: Any, came_back: Any) -> bool:
     if kinds[0] != kinds[1] and kinds != (int, float):
         return False
     if isinstance(value, datetime) and value.tzinfo and came_back.tzinfo:
-        # Python holds a time in the hour that a zone repeats unequal to any in another zone.
+        # In Python, a time in the hour that a zone repeats never equals a time in another zone.
         return bool(value - _EPOCH == came_back - _EPOCH)
     return bool(value == came_back or (value != value and came_back != came_back))
 

@@ -39,7 +39,7 @@ class LineWriter(PartWriter):
 
 
 class OutputWriter(LineWriter):
-    """`separator` stands between the key and the value that a function emits."""
+    """Writes a job's output as lines, with `separator` between a function's key and value."""
 
     def __init__(self, write: Write, serializer: FieldSerializer, separator: str) -> None:
         super().__init__(write, record_encoding(serializer, serializer.dumps_first))
@@ -57,7 +57,7 @@ class OutputWriter(LineWriter):
 
 
 def record_encoding(serializer: FieldSerializer, dumps_first: Callable[[Any], str]) -> Encoding:
-    """For records with any number of fields."""
+    """Return the `Encoding` for records with any number of fields."""
     return Encoding(
         lambda key: serializer.encode(dumps_first(key)),
         serializer.value_bytes,

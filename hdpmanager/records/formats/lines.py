@@ -52,7 +52,7 @@ class LineFormat(RecordFormat):
             position.leave()
 
     def _records(self, lines: Iterator[str], reading: Reading) -> Batch:
-        """Only map and filter, which go on after an error, where a generator would end."""
+        """Return the lines' records by map and filter, which unlike a generator survive errors."""
         if reading.wanted:
             lines = filter(reading.wanted, lines)
         if self._serializer.skips_blank_lines:

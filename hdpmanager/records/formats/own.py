@@ -1,4 +1,4 @@
-"""Formats that users write."""
+"""Input formats that users define."""
 
 from __future__ import annotations
 

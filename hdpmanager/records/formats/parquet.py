@@ -15,14 +15,14 @@ from hdpmanager.records.lines import MB
 
 _PARQUET = Library("pyarrow.parquet", "parquet")
 _MOST_ROWS = 4096
-#: What a batch takes on average, and at worst.
+#: A batch takes this many bytes on average, and at worst.
 _USUAL_BYTES, _MOST_BYTES = MB, 8 * MB
 #: Every value takes about this much as a Python object.
 _LEAST_VALUE_BYTES = 32
 
 
 class Parquet(ArrowFormat):
-    """The format ``"parquet"``: a record is a dict, as pyarrow's ``to_pylist`` gives it.
+    """Reads and writes the format ``"parquet"``. A record is a dict, as ``to_pylist`` gives it.
 
     :param columns: The columns to read. In output, the names for the fields of a tuple.
     :param schema: What ``pyarrow.schema`` takes, such as ``{"city": "string", "total": "int64"}``.
@@ -70,7 +70,7 @@ class _ParquetFile(ArrowFile):
         yield from self._file.iter_batches(rows, [group], columns, use_threads=False)
 
     def _rows_in_a_batch(self, index: int, columns: list[str]) -> int:
-        """Go by the longest values too, since a dictionary stores one once for many rows."""
+        """Return how many rows fit a batch, allowing for long values that a dictionary repeats."""
         group = self._footer.row_group(index)
         chunks_of: dict[str, list[Any]] = {name: [] for name in columns}
         for chunk in map(group.column, range(group.num_columns)):
@@ -81,8 +81,7 @@ class _ParquetFile(ArrowFile):
                 chunks_of[name].append(chunk)
         wanted = [chunk for each in chunks_of.values() for chunk in each]
         rows: int = min(_USUAL_BYTES * group.num_rows // max(group.total_byte_size, 1), _MOST_ROWS)
-        # No value is longer than its chunk, which spares small files the look at their
-        # dictionaries.
+        # No value is longer than its chunk, so the dictionaries of small files need no look.
         if sum(chunk.num_values * chunk.total_uncompressed_size for chunk in wanted) <= _MOST_BYTES:
             return rows
         kept = [chunk.path_in_schema for chunk in wanted if _has_dictionary(chunk)]
@@ -96,7 +95,8 @@ class _ParquetFile(ArrowFile):
 
 
 def _has_dictionary(chunk: Any) -> bool:
-    is_mixed = any(name.startswith("DELTA") for name in chunk.encodings)  # Arrow cannot keep those
+    # Arrow cannot read a chunk with delta encodings as a dictionary.
+    is_mixed = any(name.startswith("DELTA") for name in chunk.encodings)
     return chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and not is_mixed
 
 

@@ -51,13 +51,13 @@ class TableWriter(PartWriter):
 
 
 class BatchWriter(TableWriter):
-    """Rows wait pickled, so that they cannot change and their size is known."""
+    """Writes rows in batches. Rows wait pickled, so they cannot change and their size is known."""
 
     def __init__(self, columns: Sequence[str] | None, how_to_name: str, writing: Writing) -> None:
         super().__init__(columns, how_to_name)
         self._waiting: list[bytes] = []
         self._size = 0
-        self._capacity = min(writing.buffer_bytes // 10, 8 * MB)  # unpickled, they are far larger
+        self._capacity = min(writing.buffer_bytes // 10, 8 * MB)  # unpickled rows are far larger
 
     def add(self, row: Row) -> None:
         self._waiting.append(pickled_row(row))
@@ -88,7 +88,7 @@ def refuse_extra(rows: Iterable[Row], columns: Collection[str], advice: str) -> 
 
 
 def pickled_row(row: Any) -> bytes:
-    """As it is now, whatever happens to the object later."""
+    """Pickle a row, so that later changes to the object do not affect it."""
     try:
         return pickle.dumps(row)
     except (pickle.PicklingError, TypeError, AttributeError) as error:

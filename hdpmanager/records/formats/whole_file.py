@@ -17,7 +17,7 @@ from hdpmanager.records.streams import chunks_of
 
 
 class WholeFile(RecordFormat):
-    """The format ``"file"``: each file is one record, its text with the line ends untouched.
+    """Reads the format ``"file"``. Each file is one record: its text, with line ends untouched.
 
     :param binary: Give the bytes.
     """

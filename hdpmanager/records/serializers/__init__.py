@@ -1,4 +1,4 @@
-"""How values become the fields of a line, and back. Each loads when used, to keep tasks quick."""
+"""Serializers, which turn values into fields and back. Each loads on use, to keep tasks quick."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from hdpmanager.records.serializers.base import (
     Serializer,
 )
 
-#: Not a name that users give: functions and commands use it between map and reduce.
+#: Functions and commands use this serializer between map and reduce. Users cannot name it.
 TYPED = "typed"
 
 

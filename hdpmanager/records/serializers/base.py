@@ -1,4 +1,4 @@
-"""What a serializer does, and the two that need no library: raw text and the user's own."""
+"""The base of serializers, and the two that need no library: raw text and the user's own."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ class Serializer:
 
 
 class FieldSerializer(Serializer):
-    """A serializer, with what the record loops need to know about it."""
+    """Extends a serializer with what the record loops need to know about it."""
 
     skips_blank_lines = False
     #: Encoded values that lack these bytes hold no NaN.
     nan_mark = b""
-    #: Which values `dumps` writes as plain JSON.
+    #: This says which values `dumps` writes as plain JSON.
     json_level = NO_JSON
 
     def dumps_key(self, key: Any) -> str:
@@ -50,7 +50,7 @@ class FieldSerializer(Serializer):
         return self.encode(self.dumps(value))
 
     def shuffle_encoding(self) -> Encoding:
-        """For the lines that `load_keys` and `split_values` read."""
+        """Return the `Encoding` of the lines that `load_keys` and `split_values` read."""
         level = self.json_level
         return Encoding(self.key_bytes, self.value_bytes, self._other_pair, level, level)
 
@@ -73,7 +73,7 @@ class FieldSerializer(Serializer):
         return text.encode("utf-8", "surrogateescape")
 
     def _writable(self, text: str) -> str:
-        """Refuse now what `encode` would, when it is no longer known whose text it was."""
+        """Return the text, or raise now if `encode` would later, when the record is unknown."""
         try:
             self.encode(text)
         except UnicodeEncodeError as error:
@@ -83,7 +83,7 @@ class FieldSerializer(Serializer):
 
 
 class RawSerializer(FieldSerializer):
-    """Text as it is. Between map and reduce a tab would move the border of key and value."""
+    """Keeps text as it is. In the shuffle it refuses a tab, which would end the key or value."""
 
     def __init__(self, in_shuffle: bool = False) -> None:
         self._in_shuffle = in_shuffle
@@ -111,7 +111,7 @@ class RawSerializer(FieldSerializer):
 
 
 def _refuse_stand_in(value: Any, text: str) -> None:
-    """`str` gives an address for what is lazy, and leaves out the middle of a long array."""
+    """Raise if `str` gave only an address for a lazy value, or shortened a long array."""
     kind = type(value)
     has_address = " at 0x" in text
     if has_address and isinstance(value, Iterator):
@@ -124,12 +124,12 @@ def _refuse_stand_in(value: Any, text: str) -> None:
         )
     if kind in (tuple, list, set, dict) and (has_address or "..." in text):
         for item in value.values() if kind is dict else value:
-            if (item_text := str(item)) != text:  # or it holds itself
+            if (item_text := str(item)) != text:  # the same text means that it holds itself
                 _refuse_stand_in(item, item_text)
 
 
 class CustomSerializer(FieldSerializer):
-    """Holds a user's serializer to the rules."""
+    """Wraps a user's serializer, and checks that each text it dumps is a valid field."""
 
     def __init__(self, serializer: Serializer) -> None:
         self._serializer = serializer

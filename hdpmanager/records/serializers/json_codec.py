@@ -45,5 +45,5 @@ encode: Callable[[Any], str] = _library.JSONEncoder(
     **_for_writing,
 ).encode
 scan = make_scanner()
-#: Slower, but reads integers beyond the interpreter's limit on digits.
+#: This scanner is slower, but reads integers beyond the interpreter's limit on digits.
 scan_any_size = make_scanner(parse_int=lambda digits: int(Decimal(digits)))

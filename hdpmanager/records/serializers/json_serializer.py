@@ -33,7 +33,7 @@ class JsonSerializer(FieldSerializer):
     json_level = ANY_JSON
 
     def __init__(self) -> None:
-        # With no frame of ours for each record.
+        # A partial, unlike a method, costs no Python frame for each record.
         self.loads = self.read_record = partial(core.loads, _read_line)  # type: ignore[method-assign]
 
     def dumps(self, value: Any) -> str:
@@ -57,7 +57,7 @@ class JsonSerializer(FieldSerializer):
                     f"JSON would read the surrogate pair {pair[0]!a} back as one character. "
                     'Join it first: text.encode("utf-16", "surrogatepass").decode("utf-16")'
                 ) from None
-        return text.encode("utf-8", "backslashreplace")  # which happens to write JSON's own escape
+        return text.encode("utf-8", "backslashreplace")  # this writes JSON's own \u escape
 
     def load_keys(self, texts: Sequence[str]) -> Iterable[Any]:
         keys: list[Any] = self.loads(f"[{','.join(texts)}]")
@@ -151,5 +151,5 @@ _scan_distinct = make_scanner(object_pairs_hook=_distinct_dict)
 _scan_sorted = make_scanner(
     object_pairs_hook=lambda pairs: _distinct_dict(sorted(pairs, key=itemgetter(0)))
 )
-#: A dict's key that may have been a number, a truth or None, and so may equal another.
+#: This finds a dict key that may have been a number, a bool or None, and so may equal another.
 _has_converted_key = re.compile(r'"(?:[-\d][-+.\de]*|true|false|null|NaN|-?Infinity)":').search

@@ -62,7 +62,7 @@ def plain_key(key: Any, hashable: bool = False) -> Any:
         return tuple(plain_key(item, hashable) for item in key)
     if isinstance(key, list):
         return [plain_key(item) for item in key]
-    if isinstance(key, (set, frozenset)):  # equal to each other, so they must be one key
+    if isinstance(key, (set, frozenset)):  # a set equals its frozenset, so both must be one key
         return (frozenset if hashable else set)(plain_key(item, True) for item in key)
     if isinstance(key, dict):
         return {plain_key(name, True): plain_key(item) for name, item in key.items()}
@@ -106,7 +106,7 @@ def _to_text(data: bytes) -> str:
 
 
 class _ScriptUnpickler(pickle.Unpickler):
-    """Tasks know the running script by its file's name. Here its classes are in __main__."""
+    """Finds the running script's classes in __main__, though tasks name it after its file."""
 
     def __init__(self, data: bytes, script: str) -> None:
         super().__init__(io.BytesIO(data))
@@ -117,7 +117,7 @@ class _ScriptUnpickler(pickle.Unpickler):
 
 
 class _LegacyUnpickler(pickle.Unpickler):
-    """Protocol 0 from Python 2, without its last LF and dot, escaped like a byte string."""
+    """Reads Python 2's protocol 0, escaped like a byte string and without its last LF and dot."""
 
     def __init__(self, text: str) -> None:
         data = text.encode().decode("unicode_escape").encode("latin-1") + b"\n."

@@ -18,9 +18,9 @@ _has_surrogate = re.compile("[\ud800-\udfff]").search
 
 
 class TypedSerializer(FieldSerializer):
-    """JSON for scalars and flat tuples, which is fast, readable and sorts words in order.
+    """Writes scalars and flat tuples as JSON, and any other value as ``{"pickle": "..."}``.
 
-    Any other value is ``{"pickle": "..."}``.
+    JSON is fast, is readable and sorts words in order.
     """
 
     skips_blank_lines = JsonSerializer.skips_blank_lines
@@ -66,7 +66,7 @@ class TypedSerializer(FieldSerializer):
 
 
 class ShuffledPickle(PickleSerializer):
-    """Keys are pickles, as their bytes decide their part. Values take the quicker way."""
+    """Pickles keys, whose bytes decide their part, and writes values as the faster typed JSON."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class ShuffledPickle(PickleSerializer):
         return self._values.split_values(texts)
 
     def key_bytes(self, key: Any) -> bytes:
-        """The canonical form is slow to make. Keys that pickle alike have the same one."""
+        """Return a key's canonical bytes. They are slow to make, so they are cached by pickle."""
         try:
             token = key if type(key) is str else pickle.dumps(key)
         except Exception:

@@ -1,4 +1,4 @@
-"""``mrjob.compat``: a task's properties, under old names and new."""
+"""The stand-in for ``mrjob.compat``, which finds a property by its old or its new name."""
 
 from __future__ import annotations
 

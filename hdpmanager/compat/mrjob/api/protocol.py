@@ -1,4 +1,4 @@
-"""``mrjob.protocol``. Each writes mrjob's bytes, so that stored outputs chain."""
+"""The stand-in for ``mrjob.protocol``. It writes mrjob's bytes, so outputs can be exchanged."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ Pair = tuple[Any, Any]
 
 
 class _Fields:
-    """A key and a value, each encoded, with a tab between them."""
+    """Reads and writes a line as an encoded key, a tab and an encoded value."""
 
-    #: Lines with one key give one object, so they are one group even if it has no ``__eq__``.
+    #: Lines with the same key share one key object, so they group even if it has no ``__eq__``.
     _last_key: tuple[bytes | None, Any] = (None, None)
 
     def _loads(self, data: bytes) -> Any:
@@ -51,7 +51,7 @@ class _ValueOnly(_Fields):
 class JSONProtocol(_Fields):
     def _loads(self, data: bytes) -> Any:
         value = core.loads(json.loads, text := data.decode())
-        return json.loads(text) if type(value) is tuple else value  # tabs are then an error
+        return json.loads(text) if type(value) is tuple else value  # a tab is an error here
 
     def _dumps(self, value: Any) -> bytes:
         if type(value) is str:
@@ -97,7 +97,7 @@ class ReprValueProtocol(_ValueOnly, ReprProtocol):
 
 
 class BytesProtocol(_Fields):
-    """What is None is left out, and a line with no tab has None for its value."""
+    """Passes bytes unchanged. It omits a None field, and reads a missing value as None."""
 
     def _loads(self, data: bytes) -> Any:
         return data

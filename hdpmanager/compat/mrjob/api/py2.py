@@ -1,4 +1,4 @@
-"""``mrjob.py2``, for jobs that also ran on Python 2."""
+"""The stand-in for ``mrjob.py2``, for jobs that also ran on Python 2."""
 
 from __future__ import annotations
 

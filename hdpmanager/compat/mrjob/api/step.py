@@ -1,4 +1,4 @@
-"""``mrjob.step``."""
+"""The stand-in for ``mrjob.step``."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ INPUT, OUTPUT, GENERIC_ARGS = "<input>", "<output>", "<generic args>"
 
 ROLES = ("mapper", "combiner", "reducer")
 _IN_PYTHON = ("", "_init", "_final")
-#: What a step can be given, beside `jobconf`. Each is also a method of a job.
+#: `MRStep` takes these arguments, beside `jobconf`. A job may also define each as a method.
 PARTS = (
     *(role + end for role in ROLES for end in (*_IN_PYTHON, "_cmd", "_pre_filter")),
     "mapper_raw",

@@ -1,4 +1,4 @@
-"""``mrjob.util``: the helpers that jobs and drivers use."""
+"""The stand-in for ``mrjob.util``."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def expand_path(path: str | None) -> str | None:
 
 
 def file_ext(filename: str) -> str:
-    """From the first dot that does not lead the name: ``.tar.gz``."""
+    """Return the whole extension, such as ``.tar.gz``. A leading dot does not start one."""
     return "".join(filename.lstrip(".").partition(".")[1:])
 
 
@@ -57,7 +57,7 @@ def random_identifier() -> str:
 
 
 def to_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Lines with their ends. An empty chunk stands between two files."""
+    """Yield the lines in the chunks, with their ends. An empty chunk marks the end of a file."""
     unfinished = b""
     for chunk in chunks:
         *lines, unfinished = (unfinished + chunk).split(b"\n")

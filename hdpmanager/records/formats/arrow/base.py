@@ -34,10 +34,10 @@ from hdpmanager.records.streams import Written
 
 
 class ArrowFile(Protocol):
-    """An open file whose rows are stored in groups, such as Parquet's row groups."""
+    """Describes an open file whose rows are stored in groups, such as Parquet's row groups."""
 
     schema: Any
-    #: The number of rows in each group.
+    #: This holds the number of rows in each group.
     group_sizes: Sequence[int]
     has_legacy_calendar: bool
 
@@ -46,7 +46,7 @@ class ArrowFile(Protocol):
 
 
 class ArrowFormat(RecordFormat):
-    """Does all but open a file. A subclass gives `open_file`, `open_writer` and `inner_codecs`."""
+    """Reads and writes by pyarrow. Subclasses add `open_file`, `open_writer` and `inner_codecs`."""
 
     has_row_groups = True
     libraries = (ARROW,)
@@ -54,7 +54,7 @@ class ArrowFormat(RecordFormat):
     def __init__(self, columns: Iterable[str] | None = None, schema: Any = None) -> None:
         name = type(self).__name__
         self.columns = names_or_none(name, columns)
-        #: It is kept as bytes, since a task reads its spec before it can import pyarrow.
+        #: The schema is kept as bytes, since a task reads its spec before it can import pyarrow.
         self.schema: bytes | None = None
         if schema is not None:
             try:
@@ -84,7 +84,7 @@ class ArrowFormat(RecordFormat):
 
     def _lists(self, split: Split, reading: Reading, position: Position) -> Iterator[list[Row]]:
         with split.whole_file() as stream, self._library_errors():
-            if not stream.seek(0, 2):  # Hive leaves such files for reducers that got nothing
+            if not stream.seek(0, 2):  # Hive leaves empty files for reducers that got nothing
                 return
             file = self.open_file(stream)
             stored = file.schema.names
@@ -169,7 +169,7 @@ def _date_columns(schema: Any, columns: list[str]) -> list[str]:
 
 
 def _folder_columns(path: str, stored: list[str]) -> dict[str, str | None]:
-    """What folders such as ``day=2024-05-01`` say, written as Hive writes them."""
+    """Return the columns that the path's folders give in Hive's style: ``day=2024-05-01``."""
     parts = (map(unquote, folder.partition("=")) for folder in path.split("/")[:-1])
     return {
         name: None if text == "__HIVE_DEFAULT_PARTITION__" else text

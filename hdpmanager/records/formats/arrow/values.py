@@ -1,4 +1,4 @@
-"""What Arrow's columns hold that would not arrive in Python as it was meant."""
+"""Finding the values in Arrow's columns that would not reach Python unchanged."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def refuse_lost_nanoseconds(table: Any) -> None:
         for array in leaves(column):
             if getattr(array.type, "unit", "") != "ns":
                 continue
-            is_time_of_day = ARROW.load().types.is_time(array.type)  # pandas has no type for those
+            is_time_of_day = ARROW.load().types.is_time(array.type)  # pandas has no time of day
             if not is_time_of_day and _PANDAS.is_installed:
                 continue
             if any(count and count % 1000 for count in array.view("int64").to_pylist()):

@@ -1,4 +1,4 @@
-"""Records to Arrow's tables. Each is checked, as pyarrow would drop a field or a fraction."""
+"""Writing Arrow tables. Each record is checked, as pyarrow would drop a field or a fraction."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from hdpmanager.records.lines import MB
 from hdpmanager.records.values import brief
 
 _ROW_GROUP_BYTES = 32 * MB
-#: A column of one of these types cannot change a value of exactly that Python type.
+#: A column of each Arrow type stores a value of exactly the matching Python type unchanged.
 _PYTHON_TYPES = {
     "bool": bool,
     "int64": int,
@@ -68,7 +68,7 @@ class ArrowWriter(BatchWriter):
         kind = self._column(rows, name).type
         if "struct<>" in str(kind):
             raise RecordError(f"the dicts in the column {name!r} are all empty. {self._advice}")
-        is_decimal = self._arrow.types.is_decimal128(kind)  # later ones may have more digits
+        is_decimal = self._arrow.types.is_decimal128(kind)  # later rows may have more digits
         return self._arrow.decimal128(38, kind.scale) if is_decimal else kind
 
     def _column(self, rows: list[Row], name: str, field: Any = None) -> Any:
@@ -140,7 +140,7 @@ class ArrowWriter(BatchWriter):
 def _is_time_for(value: Any, kind: Any) -> bool:
     if not isinstance(value, datetime) or (value.tzinfo is None) != (kind.tz is None):
         return False
-    nanoseconds = 1000 * value.microsecond + getattr(value, "nanosecond", 0)  # pandas has them
+    nanoseconds = 1000 * value.microsecond + getattr(value, "nanosecond", 0)  # pandas adds these
     return not nanoseconds % {"s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}[kind.unit]
 
 

@@ -33,7 +33,7 @@ _AVRO = Library("fastavro", "avro")
 
 
 class Avro(RecordFormat):
-    """The format ``"avro"``: a record is a dict, as fastavro gives it.
+    """Reads and writes the format ``"avro"``. A record is a dict, as fastavro gives it.
 
     :param schema: An Avro schema, as a dict. Input is resolved against it. Default: the file's, or
         for output what the records show.

@@ -1,4 +1,4 @@
-"""Records to Avro, and a schema for them."""
+"""Writing records as Avro, and inferring a schema for them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from hdpmanager.records.formats.tables import (
 from hdpmanager.records.values import brief, from_numpy
 from hdpmanager.records.zones import load_zone
 
-#: It is usually random, but then no two runs would write the same bytes.
+#: Avro's sync marker is usually random, but then no two runs would write the same bytes.
 SYNC_MARKER = bytes.fromhex("8d1f5ac3e7b24096a41c6f0b93d8e275")
 _PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string", bytes: "bytes"}
 _ADVICE = f"{SAME_COLUMNS} Avro(schema=...)."
@@ -40,11 +40,11 @@ class AvroWriter(BatchWriter):
             codec=codec,
             sync_marker=SYNC_MARKER,
             validator=True,
-            options={"strict_allow_default": True},  # or nested extra fields would be lost
+            options={"strict_allow_default": True},  # this refuses nested extra fields
         )
         self._schema = schema
         self._is_inferred = not schema
-        # fastavro would take a naive time for one in the zone of the node that it runs on.
+        # fastavro would read a naive time in the zone of whichever node it runs on.
         self._zone = (
             load_zone(writing.zone) if '"timestamp-' in json.dumps(schema, default=str) else None
         )
@@ -81,7 +81,7 @@ class AvroWriter(BatchWriter):
                 self._refuse_changes(name, union, values)
 
     def _refuse_changes(self, name: str, union: list[Any], values: list[Any]) -> None:
-        """fastavro takes the first branch of a union that it can convert a value to."""
+        """Raise if a value would change, as fastavro picks the first branch it can convert to."""
         schema, file = {"type": "array", "items": union}, io.BytesIO()
         try:
             self._avro.schemaless_writer(file, schema, values)
@@ -128,14 +128,14 @@ def record_schema(types: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _type_of(column: str, values: Iterable[Any]) -> list[Any]:
-    """A union of null and all that the values are."""
+    """Return the union of null and the Avro types of all the values."""
     by_kind: dict[type, list[Any]] = {}
     for value in values:
         if value is not None:
             by_kind.setdefault(type(value), []).append(value)
     if len(by_kind.keys() & {date, datetime}) and len(by_kind) > 1:
         raise RecordError(f"the column {column!r} mixes times with other types. {_ADVICE}")
-    # A whole number must meet long before double, which would take it too.
+    # In the union, "long" must precede "double", which would also accept a whole number.
     kinds = sorted(by_kind, key=lambda kind: kind.__name__, reverse=True)
     return ["null", *(_branch(column, kind, by_kind[kind]) for kind in kinds)]
 

@@ -1,4 +1,4 @@
-"""CSV and its kin."""
+"""CSV and other delimited text."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _DIALECT = (
 
 
 class Csv(RecordFormat):
-    """The format ``"csv"``: a record is a dict of strings, named by its own file's header.
+    """Reads and writes the format ``"csv"``. A record is a dict of strings, by its file's header.
 
     :param delimiter: Default: what the header shows, of comma, semicolon, tab and bar. Output has
         commas.
@@ -109,7 +109,7 @@ class Csv(RecordFormat):
                 warn_of_numeric_header(layout, reading, position)
         if layout:
             position.columns = layout.names or ()
-            # Its file's first lines are no rows, and a split may begin among them.
+            # The lines at the top of the file are not rows, and a split may begin among them.
             lines.skip(sum(offset > split.start or not split.start for offset in layout.offsets))
             yield from Rows(layout, lines, reading, position).batches()
 

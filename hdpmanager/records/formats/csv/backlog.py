@@ -1,4 +1,4 @@
-"""A file's lines with their own ends, one or many at a time."""
+"""A queue of a file's lines, which keep their line ends."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from hdpmanager.records.lines import Read, read_chunks
 class Backlog:
     def __init__(self, read: Read, reading: Reading, offset: int = 0) -> None:
         self._chunks = read_chunks(read, reading.max_line_bytes)
-        #: Chunks that have been looked at, and are not yet cut into lines.
+        #: `look_ahead` has read these chunks, which are not yet cut into lines.
         self._ahead: deque[bytes] = deque()
-        #: Read, and not yet taken.
+        #: These lines have been read, but not yet taken.
         self.waiting: deque[bytes] = deque()
-        #: How many lines have been taken.
+        #: This counts the lines that have been taken.
         self.taken = 0
-        #: Where the next line begins, as long as lines are taken one by one.
+        #: The next line begins at this offset, as long as lines are taken one by one.
         self.offset = offset
 
     def fill(self, count: int = 1) -> bool:
-        """Make that many wait. Returns whether the file has them."""
+        """Read until `count` lines are waiting, and return whether the file had enough."""
         while len(self.waiting) < count and (chunk := self._next_chunk()):
             self.waiting += chunk.splitlines(True)
         return len(self.waiting) >= count
@@ -32,7 +32,7 @@ class Backlog:
         return self._ahead.popleft() if self._ahead else next(self._chunks, None)
 
     def look_ahead(self, index: int) -> Iterator[bytes]:
-        """Yield the rest of the file from that waiting line on, in chunks, and take nothing."""
+        """Yield the rest of the file in chunks, from waiting line `index` on, taking nothing."""
         yield b"".join(islice(self.waiting, index, None))
         yield from list(self._ahead)
         for chunk in self._chunks:

@@ -20,7 +20,7 @@ _TAIL_BYTES = 2048
 
 
 def row_ends(table: Table, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
-    """None unless the bytes of quotes and separators tell where a field ends."""
+    """Return a `Cutter` for the file, or None if its bytes alone do not show where rows end."""
     dialect = table.dialect
     has_plain_quotes = (
         dialect["doublequote"] and not dialect["escapechar"] and not dialect["skipinitialspace"]
@@ -28,7 +28,7 @@ def row_ends(table: Table, file: Piece, reading: Reading, open_piece: OpenPiece)
     has_plain_bytes = len(bytes(range(256)).decode(reading.encoding, "replace")) == 256
     if not (has_plain_quotes and has_plain_bytes):
         return None
-    with suppress(RecordError, OSError), open_piece(file) as stream:  # a task will say why
+    with suppress(RecordError, OSError), open_piece(file) as stream:  # a task reports the error
         layout = find_layout(table, Backlog(stream.read, reading), reading, Position())
         if layout and (layout.delimiter + table.quote).isascii():
             stream.seek(layout.offsets[-1] if layout.offsets else 0)
@@ -47,16 +47,16 @@ def _first_row_at(stream: BinaryIO, layout: Layout) -> int:
 
 
 class _RowEnds:
-    """It reads the file once, at nearly the speed of the disk."""
+    """Finds the ends of rows in one pass over the file, at nearly the speed of the disk."""
 
     def __init__(self, layout: Layout, file: Piece, reading: Reading, start: int) -> None:
         self._file = file
         self._max_line_bytes = reading.max_line_bytes
-        #: Where a row begins.
+        #: A row begins at this offset, from which the next search starts.
         self._position = start
         self._quote = layout.table.quote.encode()
         quote, border = re.escape(self._quote), re.escape(layout.delimiter.encode()) + rb"\r\n"
-        # After an odd number of quotes in the middle of a field, no quote is open, whatever was.
+        # An odd run of quotes in the middle of a field leaves no quote open, whatever came before.
         self._up_to_last_sure_close = re.compile(
             rb"(?s).*[^%s%s]%s(?:%s%s)*(?!%s)" % (quote, border, *[quote] * 4)
         ).match
@@ -65,7 +65,7 @@ class _RowEnds:
         ).findall
 
     def at_or_after(self, open_piece: OpenPiece, wanted: int) -> int:
-        """The last byte of a row."""
+        """Return the offset of the first row end at or after `wanted`, or else the file's size."""
         position, in_quotes = self._position, False
         with suppress(RecordError), open_piece(self._file) as stream:
             stream.seek(position)

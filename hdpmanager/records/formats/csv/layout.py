@@ -26,26 +26,26 @@ from hdpmanager.records.position import Position
 from hdpmanager.records.signatures import HEAD_BYTES, refuse_unless_lines
 
 _SAMPLE_LINES = 50
-#: Notes above a table may be many, so a first line that may be one gets a longer look.
+#: Notes above a table may be many, so the sample is longer if the first line may be a note.
 _LONG_SAMPLE_LINES, _LONG_SAMPLE_BYTES = 5000, MB
 
 
 class Layout(NamedTuple):
     table: Table
     delimiter: str
-    #: None if a record is a list.
+    #: These are the column names, or None if a record is a list.
     names: list[str] | None
-    #: How many fields a row has. Some programs add empty ones, up to `padded_width`.
+    #: A row has this many fields. Some programs add empty ones, up to `padded_width`.
     width: int
     padded_width: int
-    #: Where each line above the first row begins.
+    #: The lines above the first row begin at these offsets.
     offsets: list[int]
 
 
 def find_layout(
     table: Table, lines: Backlog, reading: Reading, position: Position
 ) -> Layout | None:
-    """It takes no line. None if the file has no rows."""
+    """Return the file's layout, or None if the file has no rows. No line is taken from `lines`."""
     if not lines.fill():
         return None
     if not reading.is_trusted:
@@ -104,7 +104,7 @@ def _sample(lines: Backlog, top: int, count: int, reading: Reading) -> list[str]
 
 
 def _find_top(table: Table, lines: Backlog, reading: Reading) -> tuple[int, Table]:
-    """The index of the first line that counts. Excel's ``sep=;`` above it names the separator."""
+    """Return the first relevant line's index, and the table with Excel's ``sep=;`` applied."""
     top = table.skip_rows
     while lines.fill(top + 1) and not reading.is_trusted:
         text = lines.waiting[top].decode(reading.encoding, "replace").rstrip("\r\n")
@@ -145,7 +145,7 @@ def _has_one_width(rows: list[SampleRow]) -> bool:
 def _first_row(
     table: Table, delimiter: str, lines: Backlog, top: int, reading: Reading
 ) -> tuple[list[str], int]:
-    """Return its fields, and how many lines it has. It takes no line."""
+    """Return the fields of the row at line `top`, and its number of lines, taking no line."""
     errors = reading.encoding_errors if table.header else "replace"
     texts: list[str] = []
 
@@ -182,7 +182,8 @@ def _padded_width(table: Table, delimiter: str, sample: list[str], width: int) -
         return width
     rows = [row.fields for row in sample_rows(table, delimiter, sample)[table.header :]]
     padded = [len(row) for row in rows if len(row) > width and not any(row[width:])]
-    begins_padded = bool(rows) and not any(rows[0][width:])  # or it is the header below a title
+    # If the first row fills the extra fields, it is the header below a title.
+    begins_padded = bool(rows) and not any(rows[0][width:])
     return max(padded) if begins_padded and padded and 2 * len(padded) >= len(rows) else width
 
 
@@ -193,7 +194,7 @@ def _names(table: Table, first: list[str], above: int, reading: Reading) -> list
     while len(names) > 1 and not names[-1] and not reading.is_trusted:
         names.pop()
     repeated = [name for name, count in Counter(names).items() if count > 1]
-    if "" in names[1:] and not reading.is_trusted:  # pandas leaves the first without a name
+    if "" in names[1:] and not reading.is_trusted:  # pandas leaves column 1 unnamed
         problem = f"column {names.index('', 1) + 1} has no name"
     elif repeated:
         problem = f"the column name {repeated[0]!r} is repeated"

@@ -40,7 +40,7 @@ class Rows:
         self._position = position
         self._row_lines = _RowLines(lines, reading, layout)
         self._reader = self._table.reader(self._row_lines, layout.delimiter)
-        #: The names to look for in later rows, as joined files repeat their header.
+        #: Later rows are compared with these names, since joined files repeat their header.
         self._header: list[str] = []
         is_checked = layout.table.header and not reading.is_trusted
         if is_checked and layout.names and not all(map(is_number, layout.names)):
@@ -59,7 +59,7 @@ class Rows:
         return self._lines.fill()
 
     def _regular(self) -> Iterator[list[str]] | None:
-        """All waiting lines at once, if each is one good row. That takes no Python for each."""
+        """Parse all waiting lines with no Python loop, or return None unless each is a good row."""
         reading, lines = self._reading, self._lines
         if reading.wanted or reading.keeps_offsets:
             return None
@@ -137,7 +137,7 @@ class Rows:
         return self._row_lines.error or fields
 
     def _runs_on(self) -> bool:
-        """Whether a bad row takes more than one line, even if its quotes are taken loosely."""
+        """Return whether a bad row spans several lines, even if its quotes are parsed loosely."""
         loose = self._table.reader([*self._row_lines.texts, "\n"], self._layout.delimiter, False)
         with suppress(csv.Error):
             next(loose)
@@ -187,7 +187,7 @@ class Rows:
 
 
 class _RowLines(Iterator[str]):
-    """Gives the parser its lines, and remembers those of the current row."""
+    """Gives the parser its lines, and remembers the lines of the current row."""
 
     def __init__(self, lines: Backlog, reading: Reading, layout: Layout) -> None:
         self._lines = lines

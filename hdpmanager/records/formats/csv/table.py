@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from threading import RLock
 from typing import Any, NamedTuple
 
-#: The separators that are found unasked.
+#: These separators are detected when the user names none.
 SEPARATORS = ",;\t|"
 _limit_lock = RLock()
 
@@ -19,7 +19,7 @@ is_number = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*").fullm
 
 
 class Table(NamedTuple):
-    """The settings of a `Csv`."""
+    """Holds the arguments of a `Csv`."""
 
     delimiter: str | None
     header: bool
@@ -31,18 +31,19 @@ class Table(NamedTuple):
 
     @property
     def quote(self) -> str:
-        """Empty if nothing is quoted."""
+        """The quote character, or an empty string if nothing is quoted."""
         return "" if self.dialect["quoting"] == csv.QUOTE_NONE else self.dialect["quotechar"]
 
     def reader(self, lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
-        quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE  # others would retype values
+        # The other quoting modes would turn values into numbers or None.
+        quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
         dialect = {**self.dialect, "quoting": quoting}
         return csv.reader(lines, delimiter=delimiter, strict=strict, **dialect)
 
 
 @contextmanager
 def fields_of_any_size() -> Iterator[None]:
-    """The module's limit holds for the whole process. Ours is `max_line_mb`."""
+    """Lift the `csv` module's process-wide limit on a field's size. `max_line_mb` replaces it."""
     with _limit_lock:
         limit = csv.field_size_limit(sys.maxsize)
         try:

@@ -14,7 +14,7 @@ from hdpmanager.records.values import brief
 
 
 class SampleRow(NamedTuple):
-    #: The index of its first line in the sample.
+    #: This is the index of the row's first line in the sample.
     line: int
     fields: list[str]
 
@@ -52,7 +52,7 @@ def refuse_title(
         start = _start_of_table(rows)
         is_like_a_header = start and (start is rows[0] or not start.has_numbers)
         if not (start and is_like_a_header and any(start.fields[len(first) :])):
-            return  # it is a run of bad rows, or of short ones
+            return  # the rows below are only bad or short, and are not another table
     else:
         start = start_of_any_table(table, sample)
     if start:
@@ -78,7 +78,7 @@ def _start_of_table(rows: list[SampleRow]) -> SampleRow | None:
     first = next(index for index, row in enumerate(rows) if len(row.fields) == width)
     if 2 * count <= len(rows) - first or (count == 1 and len(rows) > 1):
         return None
-    while rows[first].fields[0].startswith("#") and first + 1 < len(rows):  # a note like a row
+    while rows[first].fields[0].startswith("#") and first + 1 < len(rows):  # this is a note
         first += 1
     # Where each row ends in a separator, the header is one field shorter.
     is_padded = first and not rows[first].fields[-1] and len(rows[first - 1].fields) == width - 1
@@ -86,7 +86,7 @@ def _start_of_table(rows: list[SampleRow]) -> SampleRow | None:
 
 
 def _title_error(table: Table, first: list[str], start: SampleRow, top: int) -> RecordError:
-    """Each piece of advice names the case that it is for, since the wrong one would lose a row."""
+    """Return the error for a title. Each hint names its case, as a wrong one would lose a row."""
     above = top + start.line
     is_narrower, is_all_numbers = len(start.fields) < len(first), all(map(is_number, start.fields))
     if_header = f"If that line is the header, and all above it a title, set Csv(skip_rows={above})."

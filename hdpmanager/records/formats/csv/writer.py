@@ -22,7 +22,7 @@ class CsvWriter(TableWriter):
         self._names: Sequence[Any] = ()
         self._lines: list[str] = []
         self._size = 0
-        # The module quotes only the line ends that its own terminator has.
+        # The csv module quotes only the line ends that occur in its own terminator.
         dialect = {**table.dialect, "delimiter": table.delimiter or ",", "lineterminator": "\r\n"}
         file = SimpleNamespace(write=self._add_line)
         self._plain = self._quoted = csv.writer(file, **dialect)
@@ -73,7 +73,7 @@ class CsvWriter(TableWriter):
             raise RecordError(f"this dialect cannot hold {brief(fields)}: {error}") from None
 
     def _could_be_misread(self, texts: list[str], joined: str) -> bool:
-        """As an empty row, or by a reader that has to find the separator."""
+        """Return whether an unquoted row could seem empty, lose text or hide the separator."""
         if not joined.strip() or joined[0] == "\ufeff" or self._table.dialect["skipinitialspace"]:
             return True
         is_telling = len(texts) == 1 or not (self._size or self.records)
