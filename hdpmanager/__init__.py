@@ -89,14 +89,14 @@ _LAZY = {
     "Writer": "worker.kinds.writer",
 }
 
-# A pickle names the module that its class had then. Public classes have lived in these.
+# A pickle names its class's module, and earlier releases had public classes in these modules.
 for _former in "formats", "formats.base", "functions", "settings", "protocol", "protocol.outcome":
     sys.modules[f"{__name__}.worker.{_former}"] = sys.modules[__name__]
 
-if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
 
     def __getattr__(name: str) -> Any:
-        if name == "Load":  # a pickled `Report` of release 0.2.0 has these
+        if name == "Load":  # A `Report` pickled by release 0.2.0 refers to this name.
             return importlib.import_module(f"{__name__}.worker.outcome").ReducerLoad
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

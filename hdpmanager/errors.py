@@ -13,9 +13,9 @@ E = TypeVar("E", bound="HdpError")
 
 
 class HdpError(Exception):
-    """The root of all of the library's errors."""
+    """All of the library's errors derive from this class."""
 
-    #: The option that the message advises and a value for it, so that a flag can be named too.
+    #: Holds the option and value that the message advises, so the command line can name the flag.
     cure: tuple[str, str] | None = None
 
     def cured_by(self: E, option: str, value: str = "") -> E:
@@ -24,18 +24,18 @@ class HdpError(Exception):
         return self
 
     def _render_traceback_(self) -> list[str]:
-        """IPython shows these lines in place of its own, which would be mostly the library's."""
+        """Return the lines for IPython to show, since its own would be mostly the library's."""
         from traceback import extract_tb
 
         library = os.path.dirname(__file__) + os.sep
-        frames = extract_tb(self.__traceback__)[1:]  # the first is IPython's
+        frames = extract_tb(self.__traceback__)[1:]  # The first frame is IPython's.
         users = takewhile(lambda frame: not frame.filename.startswith(library), frames)
         calls = [f"In {frame.name}, line {frame.lineno}: {frame.line}" for frame in users]
         return [*calls, f"\033[31m{type(self).__name__}\033[0m: {self}"]
 
 
 class InvalidJobError(HdpError, ValueError):
-    """A mistake in the arguments. Nothing has run."""
+    """Reports a mistake in the arguments. Nothing has run."""
 
 
 class RecordError(HdpError, ValueError):
@@ -51,17 +51,17 @@ class HadoopRunException(HdpError):
 
 
 class TaskError(HadoopRunException):
-    """A task failed. What is not known, or does not apply to its phase, is None."""
+    """A task failed. An attribute is None if it is unknown or does not apply to the phase."""
 
-    #: ``"map"``, ``"combine"`` or ``"reduce"``.
+    #: The phase that failed: ``"map"``, ``"combine"`` or ``"reduce"``.
     phase: str
     #: The file that a mapper was reading.
     input_path: str | None
     #: The Python traceback from the task.
     traceback: str
-    #: The number of the record's line in its file, from 1. In a file with no lines, the record's.
+    #: The record's line number in its file, from 1. In a file with no lines, the record's number.
     line: int | None = None
-    #: The key being combined or reduced. One that is not made of literals is given as its repr.
+    #: The key being combined or reduced, or its repr if the key is not made of literals.
     key: Any = None
     #: The whole record, as the text that was read.
     record: str | None = None
@@ -92,7 +92,7 @@ class JobCancelled(HadoopRunException):
 
 
 class OutputExistsError(HadoopRunException, FileExistsError):
-    """Something is in the way that may not be replaced."""
+    """A file or folder is at the output's path, and may not be replaced."""
 
 
 class HadoopFileNotFoundError(HadoopRunException, FileNotFoundError):

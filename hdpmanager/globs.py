@@ -1,6 +1,6 @@
 """Hadoop's globs: ``*``, ``?``, ``[a-c]``, ``[^a]`` and ``{a,b}``. A backslash escapes.
 
-``**`` between slashes is ours: any number of folders.
+This library adds ``**``, which between slashes matches any number of folders.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _ORIGIN = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://[^/]*|file:(?=/)")
 
 
 def split_origin(path: str) -> tuple[str, str]:
-    """Split ``hdfs://host:8020/a`` into its file system and its path. The first may be empty."""
+    """Split ``hdfs://host:8020/a`` into its file system, which may be empty, and its path."""
     match = _ORIGIN.match(path)
     if not match:
         return "", path
@@ -44,14 +44,14 @@ def is_within(path: str, folder: str) -> bool:
 
 
 class Name:
-    """The part of a glob that stands between two slashes."""
+    """Matches one name in a path, as the part of a glob between two slashes."""
 
     def __init__(self, parts: list[str]) -> None:
         wild = any(part in ("*", "?") or part[0] == "[" for part in parts)
         self.is_deep = parts == ["*", "*"]
         #: The one name that matches, or None if there is a wildcard.
         self.literal = None if wild else "".join(part[-1] for part in parts)
-        if self.literal in (".", ".."):  # only braces can bring one here, past the guards of rm
+        if self.literal in (".", ".."):  # Braces could otherwise slip these past the guards of rm.
             raise re.error("a choice in braces cannot be . or ..")
         self.matches = re.compile("".join(map(_to_regex, parts)), re.DOTALL).fullmatch
 
@@ -91,7 +91,7 @@ def _expand_braces(parts: list[str]) -> list[list[str]]:
 
 @lru_cache(maxsize=4096)
 def alternatives(pattern: str) -> list[list[Name]]:
-    """The names along an absolute glob's path, once for each choice that its braces allow."""
+    """Return the names along an absolute glob's path, once for each choice in its braces."""
     try:
         return [
             [Name(tokens(name)) for name in "".join(parts).split("/") if name]
@@ -104,16 +104,16 @@ def alternatives(pattern: str) -> list[list[Name]]:
 
 
 def literal_prefix(pattern: str) -> str:
-    """What every match starts with."""
+    """Return the text that every match of the glob starts with."""
     origin, rest = split_origin(pattern)
     literal = takewhile(lambda token: token[0] not in "*?[{", tokens(rest))
     return origin + "".join(token[-1] for token in literal)
 
 
 def depth_below(pattern: str, path: str, visible_only: bool = False) -> int | None:
-    """How many levels `path` lies below a match of `pattern`. None if it is not below one.
+    """Return how many levels `path` lies below a match of `pattern`, or None if below no match.
 
-    With `visible_only`, a hidden name counts only as an ancestor that the glob spells out.
+    With `visible_only`, a hidden name is allowed only as an ancestor that the glob spells out.
     """
     origin, rest = split_origin(path)
     if origin != split_origin(pattern)[0]:
@@ -131,7 +131,7 @@ def depth_below(pattern: str, path: str, visible_only: bool = False) -> int | No
 def _matched_lengths(
     glob: list[Name], names: list[str], at: int, visible_only: bool
 ) -> Iterator[int]:
-    """How many of the names the glob can stand for, if it starts at `at`."""
+    """Yield each index in `names` at which a match of the glob can end, if it starts at `at`."""
     for index, each in enumerate(glob):
         if each.is_deep:
             yield from _matched_lengths(glob[index + 1 :], names, at, visible_only)
@@ -147,7 +147,7 @@ def _matched_lengths(
 
 
 def components(pattern: str) -> list[str]:
-    """Cut at each slash outside braces. The first is the file system, which may be empty."""
+    """Cut a glob at each slash outside braces. The first item is the file system, or empty."""
     origin, rest = split_origin(pattern)
     found, depth = [origin], 0
     for token in tokens(rest):
@@ -164,7 +164,7 @@ def is_deep(pattern: str) -> bool:
 
 
 def shallow(pattern: str) -> str:
-    """A glob without ``**``, at or below whose matches all of this one's lie."""
+    """Return a glob without ``**``, such that `pattern` matches only at or below its matches."""
     if not is_deep(pattern):
         return pattern
     return "/".join([*takewhile(lambda name: "**" not in name, components(pattern)), "*"])

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-PICKLE_PROTOCOL = 4  # every supported Python reads it
-#: Where hdpmanager was imported from. In a task that is the egg.
+PICKLE_PROTOCOL = 4  # Every supported Python reads this protocol.
+#: This is where hdpmanager was imported from, which in a task is the egg.
 EGG_ROOT = os.path.abspath(os.path.join(__file__, "..", ".."))
 
 
@@ -19,7 +19,7 @@ def this_python() -> str:
 
 
 def script_module_name(main: ModuleType) -> str | None:
-    """The name under which tasks import the running script. None if it has no file."""
+    """Return the name under which tasks import the running script, or None if it has no file."""
     path = getattr(main, "__file__", None)
     if not path or not os.path.isfile(path):
         return None

@@ -1,4 +1,4 @@
-"""`JobOutput`."""
+"""The public object for one output of a job."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class JobOutput:
-    """One output of a job. `HadoopJob.output` gives it, and it stands wherever a job can."""
+    """Represents one output of a job, from `HadoopJob.output`. It can stand wherever a job can."""
 
     def __init__(self, fs: HadoopFs, node: Node, name: str) -> None:
         self._fs = fs
@@ -47,17 +47,17 @@ class JobOutput:
         return hash((self._node, self._name))
 
     def get_output_path(self) -> str:
-        """Its folder. It is known before the job runs."""
+        """Return the output's folder, which is known before the job runs."""
         return child(self._plan.output_path, self._name) if self._name else self._plan.output_path
 
     def cat_output(self) -> Iterator[Any]:
-        """Lazily yield its records: a tuple for two or more fields, else the value."""
+        """Lazily yield the output's records: a tuple for two or more fields, else the value."""
         plan = self._plan
         form = make_format("json" if self._name == SKIPPED_FOLDER else plan.output_serializer)
         return self._read(form, plan.spec.output_reading)
 
     def _stored_lines(self) -> Iterator[bytes]:
-        """Latin-1 takes every byte to a character and back."""
+        """Yield the output's lines as stored. Latin-1 takes every byte to a character and back."""
         lines = self._read(make_format("raw"), Reading("latin-1", is_trusted=True))
         return (line.encode("latin-1") + b"\n" for line in lines)
 
@@ -86,12 +86,12 @@ class JobOutput:
         escape_formulas: bool = True,
         serializer: FormatLike | None = None,
     ) -> None:
-        """Write it as one local file, in order, whole or not at all. An earlier file is replaced.
+        """Write the output as one local file, in order, whole or not at all, replacing any old one.
 
-        :param path: Its suffix picks the format and the codec, as in ``totals.csv.gz``.
-        :param columns: Names for the fields of a tuple, or those to take from a dict.
+        :param path: The file's suffix picks the format and the codec, as in ``totals.csv.gz``.
+        :param columns: Names for the fields of a tuple, or the keys to take from a dict.
         :param escape_formulas: In CSV, put ``'`` before text that a spreadsheet would compute.
-        :param serializer: A format with settings, in place of the suffix's.
+        :param serializer: A format with settings, in place of the one that the suffix picks.
         """
         from hdpmanager.handover.saving import save
 
@@ -132,7 +132,7 @@ class JobOutput:
             )
 
     def _local_inputs(self) -> Iterator[str]:
-        """Yield each file on this machine that the job or one before it reads."""
+        """Yield each file on this machine that the job or any job before it in the chain reads."""
         plans = [node.plan for node in self._node.graph()]
         for source in (each for plan in plans for each in plan.spec.sources):
             if pattern := self._fs._uploads.get(source.pattern) or self._on_disk(source.pattern):
@@ -151,7 +151,7 @@ class JobOutput:
         return bare if origin == LOCAL else None
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> pandas.DataFrame:
-        """Return it as a DataFrame. `columns` is as for `save`."""
+        """Return the output as a DataFrame. `columns` is as for `save`."""
         from hdpmanager.handover.rows import data_frame
 
         names = names_or_none("to_pandas", columns)

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 
 class Log:
-    """It spills to a nameless file, so a task may print without end and nobody need read it."""
+    """Keeps lines in a file with no name, so tasks may print without end even if nobody reads."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 (closed with the log)
@@ -24,7 +24,7 @@ class Log:
     def add(self, line: str) -> None:
         with self._changed:
             self._last.append(line[:2000])
-            with suppress(OSError):  # on a full disk, the job's own error matters more
+            with suppress(OSError):  # On a full disk, the job's own error matters more.
                 self._file.seek(self._size)
                 self._size += self._file.write(line.encode("utf-8", "backslashreplace") + b"\n")
             self._changed.notify_all()

@@ -1,4 +1,4 @@
-"""`HadoopManager`. Job modules import it, so every task does: the rest loads when one is made."""
+"""The manager. Tasks import this module with the user's code, so most of its imports are lazy."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _documented(options: type[Options]) -> Callable[[F], F]:
 
 
 def _suggesting_names(create_job: F) -> F:
-    """A misspelt argument is an `InvalidJobError` with advice, where Python's is a TypeError."""
+    """Make a misspelt argument raise `InvalidJobError` with advice, in place of a TypeError."""
     function: Any = create_job
 
     @wraps(function)
@@ -146,9 +146,10 @@ class HadoopManager:
         return HadoopJob(self, **arguments)
 
     def upload(self, path: PathLike) -> str:
-        """Make a local file, folder or glob an input for jobs, and return it for `input_paths`.
+        """Make a local file, folder or glob readable by jobs, and return a path for `input_paths`.
 
-        On Hadoop it is copied to the manager's temporary space. The local engine needs no copy.
+        On Hadoop the files are copied to the manager's temporary space. The local engine needs no
+        copy.
         """
         from hdpmanager.fs.uploading import upload
 
@@ -172,7 +173,7 @@ class HadoopManager:
         self._close(cancel=error_type is not None)
 
     def _close(self, cancel: bool) -> None:
-        if os.getpid() != self._process_id:  # a fork must not remove what its parent uses
+        if os.getpid() != self._process_id:  # A fork must not remove what its parent uses.
             return
         atexit.unregister(self.close)
         try:

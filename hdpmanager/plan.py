@@ -17,29 +17,29 @@ from hdpmanager.worker.usercode.code import Code
 class JobPlan:
     name: str
     spec: Spec
-    #: The unpacked egg.
+    #: This folder holds the unpacked egg.
     egg: Path
     output_path: str
     is_temporary: bool
-    #: What reads the output, in this process.
+    #: The driver reads the output with this serializer or format.
     output_serializer: Any
-    #: The patterns that are left out if they match no file.
+    #: These input patterns are left out if they match no file.
     optional_inputs: frozenset[str]
-    #: Local files and archives, by the name that they have in a task's working directory.
+    #: The local files and archives are keyed by their names in a task's working directory.
     files: Mapping[str, Path]
     archives: Mapping[str, Path]
-    #: For a preview: the object or the import path that each importable piece of code was given as.
+    #: A preview loads importable code from here: the object or import path that the user gave.
     originals: Mapping[Code, Any]
-    #: For a preview: the classes that travel by value.
+    #: These classes travel by value, so a preview must restore them after loading their copies.
     copied_classes: tuple[type, ...]
-    #: That of `root_package`.
+    #: This is the folder of `root_package`, if the job has one.
     root_folder: str | None
-    #: For `resume`: the digest of `conf` and of the script's arguments that tasks get, and then the
-    #: one with all of its arguments, which an earlier release may have stored.
+    #: `resume` compares these digests of `conf` and the script's arguments. The first covers the
+    #: arguments that tasks get. The second covers all, as an earlier release may have stored.
     conf_digests: tuple[str, ...] = ()
-    #: Whether its tasks seem to call `write_to`.
+    #: This is true if the job's tasks seem to call `write_to`.
     writes_named: bool = False
-    #: What `create_job` has warned of. Each run repeats it in its log and its result.
+    #: `create_job` gave these warnings. Each run repeats them in its log and its result.
     warnings: tuple[str, ...] = ()
 
     def output_pattern(self, name: str = "") -> str:
@@ -59,5 +59,5 @@ class JobPlan:
 
 class PlannedOutput(NamedTuple):
     plan: JobPlan
-    #: Empty for the main output.
+    #: The main output has the empty name.
     name: str

@@ -1,4 +1,4 @@
-"""The handle on something that runs, and the result of a job."""
+"""The handle on a running job or process, and the result of a job."""
 
 from __future__ import annotations
 
@@ -19,41 +19,41 @@ from hdpmanager.report import Report
 
 @dataclass(frozen=True)
 class JobResult:
-    """What a finished job made and counted."""
+    """Holds what a finished job made and counted."""
 
     #: The output folder.
     output_path: str = ""
     #: The user's own counters, as ``{group: {name: count}}``.
     counters: dict[str, dict[str, int]] = field(default_factory=dict)
-    #: ``input_records`` and ``output_records``.
+    #: The counts ``input_records`` and ``output_records``.
     stats: dict[str, int] = field(default_factory=dict)
-    #: Seconds, without the time spent waiting for input jobs.
+    #: The seconds that the job took, without the time spent waiting for input jobs.
     elapsed: float = 0.0
     #: Hadoop's id for the job, or the local engine's.
     job_id: str = ""
-    #: True if `resume` kept an earlier output, whose counters and stats these are.
+    #: True if `resume` kept an earlier output. The counters and stats are then the earlier run's.
     resumed: bool = False
 
     @property
     def report(self) -> Report:
-        """Where the time and the records went. It is empty if `resume` kept the output."""
+        """The report on the job's time and records, which is empty if `resume` kept the output."""
         report: Report = vars(self).get("_report") or Report()
         return report
 
     @property
     def warnings(self) -> list[str]:
-        """The warnings of this run, in order. Those of its input jobs are in their own results."""
+        """The warnings of this run, in order. Each input job's warnings are in its own result."""
         return list(vars(self).get("_warnings", ()))
 
     def _with_details(self, report: Report, warnings: list[str]) -> JobResult:
-        """Return a copy that has both. They are no fields, so ``asdict`` still gives plain data."""
+        """Return a copy with the details, which are not fields so ``asdict`` gives plain data."""
         result = replace(self)
         vars(result).update(_report=report, _warnings=tuple(warnings))
         return result
 
 
 class HadoopCmdPromise:
-    """A running job, from `HadoopJob.run_async`, or any `subprocess.Popen`."""
+    """Represents a running job from `HadoopJob.run_async`, or wraps any `subprocess.Popen`."""
 
     def __init__(self, subprocess: Popen[Any]) -> None:
         watcher = _ProcessWatcher(subprocess)
@@ -75,7 +75,7 @@ class HadoopCmdPromise:
     def join(self, timeout: float | None = None) -> JobResult:
         """Wait, then return the result or raise the job's error, the same each time.
 
-        After `timeout` seconds it raises `TimeoutError` and leaves the job running.
+        After `timeout` seconds, raise `TimeoutError` and leave the job running.
         Ctrl-C cancels the job.
         """
         try:
@@ -88,7 +88,7 @@ class HadoopCmdPromise:
         return self._outcome.result()
 
     def done(self) -> bool:
-        """Whether the job has ended, in any way."""
+        """Return whether the job has ended, in any way."""
         return self._outcome.done()
 
     def cancel(self) -> None:
@@ -97,7 +97,7 @@ class HadoopCmdPromise:
         wait([self._outcome])
 
     def yield_stdout(self) -> Iterator[str]:
-        """Yield the lines of the log, without their ends, from its start until the job ends."""
+        """Yield the log's lines, without line ends, from the first one until the job ends."""
         return self._log.follow()
 
     def print_stdout(self) -> None:
@@ -113,7 +113,7 @@ class _ProcessWatcher:
         self._process = process
         self._cancelled = False
         self._started = time.monotonic()
-        # A reader for each pipe, or a child that fills the other one would hang.
+        # Each pipe needs its own reader, or a child that fills the unread pipe would hang.
         self._readers = [
             threading.Thread(target=self._read, args=(pipe,), daemon=True)
             for pipe in (process.stdout, process.stderr)
@@ -130,14 +130,14 @@ class _ProcessWatcher:
                 self._process.kill()
 
     def _read(self, pipe: IO[Any]) -> None:
-        with suppress(ValueError), pipe:  # its owner may have closed it
+        with suppress(ValueError), pipe:  # The process's owner may have closed the pipe.
             for line in getattr(pipe, "buffer", pipe):
                 self.log.add(line.decode("utf-8", "replace").rstrip("\r\n"))
 
     def _wait(self) -> None:
         status = self._process.wait()
         for reader in self._readers:
-            reader.join(0.5 if self._cancelled else 10)  # a grandchild may hold the pipe for ever
+            reader.join(0.5 if self._cancelled else 10)  # A grandchild may hold the pipe forever.
         self.log.end()
         words: Any = self._process.args
         command = shlex.join(map(str, words)) if isinstance(words, (list, tuple)) else words

@@ -1,4 +1,4 @@
-"""`Report`."""
+"""The report on a finished job's time, records and skew."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _Table = list[list[str]]
 
 
 class Report:
-    """Where a job's time and records went. It prints as a table, and as HTML in a notebook.
+    """Shows where a job's time and records went, as a table or as HTML in a notebook.
 
     After a short job on YARN, the first look at its reducers or keys fetches the tasks' logs.
     """
@@ -29,7 +29,7 @@ class Report:
     seconds: dict[str, float]
     #: The records into and out of map, combine and reduce, as ``{phase: (in, out)}``.
     records: dict[str, tuple[int, int]]
-    #: What the reducers read, as encoded.
+    #: The number of bytes that the reducers read, as encoded.
     shuffled_bytes: int
 
     def __init__(
@@ -64,7 +64,7 @@ class Report:
 
     @property
     def reducer_shares(self) -> list[float]:
-        """Each reducer's part of all values, from 0 to 1. Empty if some are not known."""
+        """Each reducer's share of all values, from 0 to 1. The list is empty if any is unknown."""
         values = {load.number: load.values for load in self._all_loads()}
         count = self._reducers if self._is_whole else 0
         return [values.get(number, 0) / (self._values or 1) for number in range(count)]
@@ -80,7 +80,7 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        """What holds up the job, and what helps."""
+        """Warnings about a key or a reducer that holds up the job, with advice."""
         self._all_loads()
         return self._known_warnings()
 
@@ -146,7 +146,7 @@ class Report:
             for head, *body in self._tables()
         ]
         notes = [f"<p>{escape(note)}</p>" for note in self._notes()]
-        # Or a notebook would take what stands between two dollars for a formula.
+        # Without these classes, a notebook would take text between two dollar signs for a formula.
         page = f'<div class="tex2jax_ignore mathjax_ignore">{"".join(tables + notes)}</div>'
         return page if self.records else f"<p>{self!r}</p>"
 

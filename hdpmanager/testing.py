@@ -48,8 +48,8 @@ def simulate(
     :param records: What ``map`` should get, or the lines for a function with a writer. With a dict
         of mappers, a dict that has the records for each of its keys.
     :param conf: For functions with a writer, the dict of properties.
-    :param side_inputs: The records of each.
-    :param input_path: What the mapper sees as its file. With a dict of mappers, that is its key.
+    :param side_inputs: The records of each side input, by its name.
+    :param input_path: What the mapper sees as its file. In a dict of mappers, each sees its key.
     :param options: Other arguments of `create_job`, such as `num_reducers`, `env` and `files`.
     """
     if refused := options.keys() & {"input_paths", "input_jobs", "streaming_args"}:
@@ -108,7 +108,7 @@ class _GivenRecords(RecordFormat):
         if reading.with_offsets:
             offsets = accumulate((len(line.encode()) + 1 for line in self._records), initial=0)
             records = zip(offsets, records)
-        elif wanted := reading.wanted:  # it sees lines, so other records are written as JSON
+        elif wanted := reading.wanted:  # The filter takes lines, so other records become JSON.
             as_line = make_serializer("json").dumps
             records = filter(lambda r: wanted(r if isinstance(r, str) else as_line(r)), records)
         yield records

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 
 
 def log_warning(text: str) -> None:
-    import logging  # tasks import this module too, and logging is slow to import
+    import logging  # Tasks import this module too, and logging is slow to import.
 
     logging.getLogger("hdpmanager").warning("%s", text)
 
@@ -17,7 +17,7 @@ _listener: ContextVar[Callable[[str], None]] = ContextVar("listener", default=lo
 
 
 def warn(text: str) -> None:
-    """Send a warning to the logger. During a run, it also reaches that job's log and result."""
+    """Send a warning to the logger, and during a run also to the job's log and result."""
     _listener.get()(text)
 
 

@@ -12,8 +12,9 @@ from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
 
 
 def as_rows(records: Iterable[Any], written: Any, names: tuple[str, ...] | None) -> Iterator[Any]:
-    """With `names`, each is a dict of just those. Without, a record stays as it is."""
-    if isinstance(written, Csv):  # with no header it gives lists, which are fields, not one value
+    """Yield each record as a dict of just `names`, or without `names` as it is."""
+    # CSV with no header gives lists, which hold fields and are not one value.
+    if isinstance(written, Csv):
         records = (tuple(each) if isinstance(each, list) else each for each in records)
     if names is None:
         return iter(records)
@@ -36,7 +37,7 @@ def _row(record: Any, names: tuple[str, ...], flattener: Flattener) -> dict[str,
 
 
 class Flattener:
-    """A key or a value of several items gives a field for each, if all records have as many."""
+    """Spreads a key or a value of several items over fields. All records must have one shape."""
 
     def __init__(self) -> None:
         self._first: list[Sequence[Any]] | None = None

@@ -64,11 +64,11 @@ def save(
     escapes_formulas: bool,
     chosen: Any,
 ) -> None:
-    """`written` is the job's output format, and `chosen` one for the file."""
+    """Write records to one file. `written` is the job's output format, `chosen` the file's."""
     form = format_for(path, chosen)
     if columns is None and chosen is None:
         columns = getattr(written, "columns", None)
-        if type(form) is type(written) and form.inner_codecs:  # it may have a schema
+        if type(form) is type(written) and form.inner_codecs:  # The job's format may have a schema.
             form = written
     has_only_text = written == "raw" or isinstance(written, Csv)
     saving = Saving(path, form, columns, escapes_formulas, has_only_text)
@@ -108,12 +108,13 @@ class Saving(NamedTuple):
             form.header = form.header and bool(
                 form.columns or (first and isinstance(first[0], Mapping))
             )
-        elif form.is_lines:  # a line of JSON Lines is one value
+        elif form.is_lines:  # A line of JSON Lines is one value.
             rows = (list(row) if isinstance(row, tuple) else row for row in rows)
         elif isinstance(form, ArrowFormat) and self.columns and not form.columns:
             form = type(form)(self.columns)
         with open(staging, "wb") as file, compressing(self.path, file) as stream:
-            target.keep_access()  # before a private file's new content is there for others to read
+            # Access is set before writing, so others cannot read a private file's new content.
+            target.keep_access()
             writer = form.writer(stream.write, Writing(buffer_bytes=64 * MB))
             writer.consume(rows)
             writer.close()

@@ -1,1 +1,1 @@
-"""From the arguments of `create_job` to a `JobPlan`."""
+"""The planner, which turns the arguments of `create_job` into a `JobPlan`."""

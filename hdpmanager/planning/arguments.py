@@ -1,4 +1,4 @@
-"""Whether tasks may need the script's arguments, which can hold secrets and travel only then."""
+"""The script's arguments can hold secrets, so tasks get them only if their code may read them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _IMPORTERS = {"__import__", "import_module", "run_module"}
 
 
 def may_read_arguments(egg: Egg, mentioned: set[str], root_package: str | None) -> bool:
-    """Look for a reader of arguments in the modules that the job can load.
+    """Return whether any module that the job can load may read the script's arguments.
 
     `mentioned` has the dotted paths of the job's code, and the names in what travels by value.
     """
@@ -59,7 +59,7 @@ def _users_modules(egg: Egg) -> dict[str, Path]:
 def _among(
     modules: Iterable[str], wanted: set[str], root_package: str | None, any_module: bool
 ) -> list[str]:
-    """Pick the wanted modules. Those of a root package can be imported by their short names too."""
+    """Pick the wanted modules. A root package's modules can also be wanted by their short names."""
     return [
         module
         for module in modules
@@ -83,7 +83,7 @@ def _imported(body: list[ast.stmt], package: str) -> Iterator[str]:
 
 
 def _names_in_reach(statements: list[ast.stmt], names: set[str]) -> set[str]:
-    """Return the names in what runs at import, in classes, and in the functions that those use."""
+    """Return the names used at import, in classes, and in any function reached from either."""
     reached = set(names)
     leads_to: dict[str, set[str]] = defaultdict(set)
     for statement in statements:
@@ -104,7 +104,7 @@ def _names_in_reach(statements: list[ast.stmt], names: set[str]) -> set[str]:
 
 
 def _outside_main_block(source: bytes) -> Iterator[ast.stmt]:
-    with suppress(SyntaxError, ValueError):  # then no task can import it either
+    with suppress(SyntaxError, ValueError):  # No task can import such a module either.
         for statement in ast.parse(source).body:
             is_block = isinstance(statement, ast.If) and is_main_block(statement)
             yield from statement.orelse if is_block else [statement]  # type: ignore[attr-defined]

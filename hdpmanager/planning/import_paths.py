@@ -18,9 +18,9 @@ from hdpmanager.worker.usercode.loading import find
 
 
 class ImportPath(NamedTuple):
-    #: The modules, and then the attributes.
+    #: The modules' names come first, and then the attributes' names.
     names: list[str]
-    #: The first module's, if the path names it.
+    #: This is the first module's file, if the path names one.
     file: Path | None = None
 
     @classmethod
@@ -47,7 +47,7 @@ class ImportPath(NamedTuple):
         return ".".join(self.names)
 
     def load(self) -> Any:
-        """Import it into this process. Its folder stays on the path, for later imports."""
+        """Import the object into this process. Its folder stays on sys.path for later imports."""
         folder = str(self.file.parent if self.file else Path.cwd())
         if folder not in sys.path:
             sys.path.insert(0, folder)
@@ -61,7 +61,7 @@ def _import_file(name: str, file: Path) -> ModuleType:
     known = sys.modules.get(name)
     if known and Path(getattr(known, "__file__", None) or "") == file:
         return known
-    if known:  # another module has the name, and keeps it
+    if known:  # Another module has the name, and keeps it.
         name = f"{name}_{short_hash(str(file))}"
     loader = SourcelessFileLoader if file.suffix == ".pyc" else SourceFileLoader
     spec = spec_from_file_location(name, loader=loader(name, str(file)))

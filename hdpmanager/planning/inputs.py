@@ -92,13 +92,13 @@ def plan_source(given: Input, pattern: str, options: JobOptions, references: Ref
 
 
 def plan_job_source(output: PlannedOutput, chosen: Any, references: References) -> Source:
-    """`chosen` is a format to read the job's output in, other than its own."""
+    """Return the source that reads a job's output, in the format `chosen` or else as written."""
     written = output.plan.output_serializer
     return Source(
         output.plan.output_pattern(output.name),
         job_output=(output.plan.output_path, output.name),
         serializer=references.serializer(chosen or written),
-        encoding_errors="surrogateescape",  # as raw output is written
+        encoding_errors="surrogateescape",  # Raw output is written with this handler.
         is_trusted=not chosen or (is_serializer(chosen) and is_serializer(written)),
     )
 

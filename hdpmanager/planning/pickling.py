@@ -34,7 +34,7 @@ def pickle_by_value(value: Any, name: str) -> tuple[bytes, list[Any]]:
 
     class KeepsFilenames(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, obj: Any) -> Any:
-            if isinstance(obj, CodeType):  # cloudpickle drops the name that tracebacks need
+            if isinstance(obj, CodeType):  # cloudpickle drops the filename that tracebacks need.
                 return marshal.loads, (marshal.dumps(obj),)
             if isinstance(obj, _CachedFunction) and not _is_in_a_module(obj):
                 return cached_again, (obj.__wrapped__, obj.cache_parameters())
@@ -75,8 +75,8 @@ def _dump(value: Any, base: Any) -> tuple[bytes, list[Any]]:
 def stable_digest(value: Any, stand_in: Callable[[Any], Any] = lambda _: None) -> str:
     """Return a digest that is the same in another process.
 
-    Plain pickles are not, because of the order of sets and of shared strings. What `stand_in`
-    returns for an object takes its place, unless that is None.
+    Plain pickles vary with the order of sets and the sharing of strings. If `stand_in` returns
+    anything but None for an object, that value is digested in the object's place.
     """
 
     class Stable(pickle.Pickler):
@@ -90,7 +90,7 @@ def stable_digest(value: Any, stand_in: Callable[[Any], Any] = lambda _: None) -
     pickler.fast = True
     try:
         pickler.dump(value)
-    except (ValueError, RecursionError):  # it holds itself
+    except (ValueError, RecursionError):  # The value contains itself.
         return hashlib.sha256(pickle.dumps(value, PICKLE_PROTOCOL)).hexdigest()
     return hashlib.sha256(file.getvalue()).hexdigest()
 
@@ -98,7 +98,7 @@ def stable_digest(value: Any, stand_in: Callable[[Any], Any] = lambda _: None) -
 def digest_of_arguments(task: Any, is_importable: Callable[[Any], bool]) -> str:
     """Return a digest of the values that a task is bound to, or "" if it is nothing but code.
 
-    They are settings, which `code_version` does not stand for: the arguments of a partial, the
+    Such values are settings, which `code_version` does not cover: the arguments of a partial, the
     attributes of an instance, and the defaults and captured variables of a function.
     """
     seen: dict[int, Any] = {}
@@ -118,7 +118,7 @@ def digest_of_arguments(task: Any, is_importable: Callable[[Any], bool]) -> str:
 
     try:
         digest = stable_digest(task, stand_in)
-    except Exception:  # only cloudpickle can carry one of the values, and it adds the code
+    except Exception:  # Only cloudpickle can pickle some value, and it includes the code.
         return stable_digest(pickle_by_value(task, "the task")[0])
     return digest if has_values else ""
 

@@ -73,7 +73,7 @@ class Planner:
         )
         findings, warnings = self._try(draft, egg.folder, files, archives)
         spec = finish_spec(kind_named(findings.kind), draft, options)
-        # A kind may have chosen the output's serializer. A class of the user's is left as it was.
+        # A kind may have chosen the output's serializer. A user's own class is kept as given.
         output = options.serialization["output"] if isinstance(spec.output, Code) else spec.output
         plan = JobPlan(
             name=options.name or _default_name(spec),
@@ -141,7 +141,7 @@ def _imports(egg: Egg, references: EggReferences, root_package: str | None) -> I
 def _conf_digests(options: JobOptions, spec: Spec) -> tuple[str, ...]:
     code = []
     if spec.conf and spec.conf.is_by_value and options.code_version is None:
-        code.append(spec.conf.pickled)  # a plain pickle has only the names of its functions
+        code.append(spec.conf.pickled)  # A plain pickle has only the names of its functions.
     return tuple(
         stable_digest([options.conf, list(argv[1:]), *code])
         for argv in (spec.imports.argv, sys.argv)

@@ -30,7 +30,7 @@ from hdpmanager.worker.usercode.code import Code
 
 
 class References:
-    """For tasks that run in this process, which need only be imported."""
+    """Resolves the user's code for tasks in this process, which only need it imported."""
 
     def task(self, role: str, task: Any) -> Any:
         return ImportPath.parse(role, task).load() if isinstance(task, str) else task
@@ -46,20 +46,20 @@ class References:
 
 
 class EggReferences(References):
-    """Each reference that it makes adds what it needs to `roots`."""
+    """Makes references that tasks load from the egg, and adds the code they need to `roots`."""
 
     def __init__(self, roots: Roots, has_code_version: bool) -> None:
         self._roots = roots
         self._has_code_version = has_code_version
         self._main = sys.modules["__main__"]
         self._script_name = script_module_name(self._main)
-        #: The module to stand for ``__main__`` in tasks, once something needs it.
+        #: Tasks import this module in place of ``__main__``. It is None until something needs it.
         self.script: str | None = None
         self.prelude: str | None = None
-        #: What each reference stands for in this process: an object, or its `ImportPath`.
+        #: This maps each reference to its object in this process, or to the object's `ImportPath`.
         self.originals: dict[Code, Any] = {}
         self.copied_classes: list[type] = []
-        #: The dotted paths of the code that tasks load, and the names in what travels by value.
+        #: This holds the dotted paths of the tasks' code, and the names in what travels by value.
         self.mentioned: set[str] = set()
 
     @cached_property
@@ -93,7 +93,7 @@ class EggReferences(References):
         )
 
     def _from_any(self, value: Any) -> Code:
-        """An instance is named with its settings, which `code_version` does not stand for."""
+        """Return a reference. An instance's name holds its settings, which `code_version` omits."""
         if isinstance(value, (type, FunctionType)):
             return self._from_object(value)
         name = type(value).__name__
@@ -101,7 +101,7 @@ class EggReferences(References):
             code = self.conf(value)
             assert code
             return code._replace(path=f"{name}-{stable_digest(value)[:12]}")
-        except InvalidJobError:  # it is of a local class, or holds a lambda
+        except InvalidJobError:  # The value is of a local class, or holds a lambda.
             code = self._by_value(value, name)
             return code._replace(path=f"{name}-{stable_digest(code.pickled)[:12]}")
 
@@ -120,7 +120,7 @@ class EggReferences(References):
         name = getattr(value, "__qualname__", type(value).__name__)
         if not self._is_importable(value):
             code = self._by_value(value, name.rpartition("<locals>.")[2])
-            if not self._has_code_version:  # then `resume` compares all of the pickle
+            if not self._has_code_version:  # `resume` then compares the whole pickle.
                 return code
             return code._replace(arguments=digest_of_arguments(value, self._is_importable))
         if value.__module__ == "__main__":
@@ -160,7 +160,8 @@ class EggReferences(References):
         for each in named:
             self._mention(each)
             if isinstance(each, FunctionType) and each.__module__ == "__main__":
-                self.mentioned.update(names_in(each.__code__))  # it is copied even if importable
+                # A function of the script is copied even if it is importable.
+                self.mentioned.update(names_in(each.__code__))
             elif isinstance(each, type) and (
                 each.__module__ == "__main__" or not self._is_importable(each)
             ):
@@ -232,7 +233,7 @@ class EggReferences(References):
 
 
 def _top_of(module_name: str) -> Path | None:
-    """The file or folder of a loaded module's top-level name, if it is where its name says."""
+    """Return a loaded module's top-level file or folder, or None if its path and name differ."""
     file = getattr(sys.modules.get(module_name), "__file__", None)
     if not file:
         return None

@@ -12,7 +12,7 @@ from hdpmanager.errors import InvalidJobError
 
 
 class Roots:
-    """Collects them. The first is the job's root, which `job_env` describes."""
+    """Collects the folders for the egg. The first is the job's root, which `job_env` describes."""
 
     def __init__(self, root_package: str | None) -> None:
         self.package = root_package
@@ -48,7 +48,7 @@ class Roots:
             self._add(Root(str(folder)))
 
     def add_module(self, names: list[str], top: Path) -> None:
-        """Ship what holds a dotted path, whose first name is the file or folder `top`."""
+        """Ship the code behind a dotted path, whose first name is the file or folder `top`."""
         if not is_installed(top):
             self.include_packages(self._add(Root(str(top.parent))), names)
         elif top.is_dir():
@@ -88,7 +88,7 @@ def _is_dotted_name(text: str) -> bool:
 
 
 def _within(root: Root, name: str, what: str, suffix: str) -> str:
-    """A name relative to the root. It may be given with the root package before it."""
+    """Return `name` relative to the root. The user may have put the root package before it."""
     short = f"{name}.".removeprefix(f"{root.package}.").removesuffix(".")
     for candidate in name, short:
         path = Path(root.folder, candidate.replace(".", "/") + suffix)

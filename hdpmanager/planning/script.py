@@ -59,14 +59,14 @@ class Script:
         statements = [node for name in called for node in self._definitions.get(name, ())]
         functions = [node for node in statements if isinstance(node, _DEFINITIONS[:2])]
         assigned = (_bound_by(self._block) - imported_again) | _names(functions, "STORE_GLOBAL")
-        # SETTINGS["limit"] = 3 is as stale as an assignment. os.environ["X"] = ... is not ours.
+        # SETTINGS["limit"] = 3 is as stale as an assignment. Imports, as in os.environ, are exempt.
         altered = _altered(nodes).union(
             *(_altered(ast.walk(each)) & _names([each], "LOAD_GLOBAL") for each in functions)
         )
         return assigned | (altered - imported)
 
     def _reachable(self, names: set[str]) -> set[str]:
-        """These globals, those that their code reads, and so on."""
+        """Return the given globals, the globals that their code reads, and so on."""
         found, waiting = set(names), list(names)
         while waiting:
             statements = self._definitions.get(waiting.pop(), [])
@@ -87,7 +87,7 @@ def is_main_block(node: ast.stmt) -> bool:
 
 
 def _in_scope(node: ast.AST) -> Iterator[ast.AST]:
-    """Like ast.walk, but not into what has names of its own."""
+    """Yield nodes as ast.walk does, but do not enter a node that has its own scope."""
     yield node
     if not isinstance(node, (*_DEFINITIONS, ast.Lambda, ast.comprehension)):
         for child in ast.iter_child_nodes(node):
@@ -107,7 +107,7 @@ def _bound_by(statements: Iterable[ast.AST]) -> set[str]:
 
 
 def _altered(nodes: Iterable[ast.AST]) -> set[str]:
-    """The names whose objects are changed in place."""
+    """Return the names whose objects are changed in place."""
     return {
         _base_name(node)
         for node in nodes
@@ -123,7 +123,7 @@ def _base_name(node: ast.AST) -> str:
 
 
 def _names(statements: Iterable[ast.stmt], operation: str) -> set[str]:
-    """The names in the instructions of that kind. The compiler knows best what is a global."""
+    """Return the names that `operation` instructions use. The compiler knows what is a global."""
     names = set()
     waiting = [compile(ast.Module(list(statements), []), "", "exec", dont_inherit=True)]
     while waiting:

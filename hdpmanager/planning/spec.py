@@ -1,4 +1,4 @@
-"""From options to what tasks are told. Jobs, `simulate` and ``hdpmanager task`` share this."""
+"""Making a spec from options, which jobs, `simulate` and ``hdpmanager task`` all do."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from hdpmanager.worker.shuffle.rules import ShuffleRules
 from hdpmanager.worker.spec import Source, Spec
 
 _CONVERT_FIRST = " Let a job with a class or a plain function convert the files before this one."
-#: What to do in place of an option that a kind of task does not take.
+#: This advice is added when a kind does not take the option.
 _INSTEAD = {
     "conf": " Pass settings in properties.",
     "serialization": _CONVERT_FIRST,
@@ -35,7 +35,7 @@ def parse_streaming(options: JobOptions, defaults: Mapping[str, str]) -> Streami
 
 
 def _properties(options: JobOptions, defaults: Mapping[str, str]) -> tuple[dict[str, str], int]:
-    """Return all of a job's properties, and the number of reducers, on which they then agree."""
+    """Return all of a job's properties, made to agree on the reducer count, and that count."""
     properties = {**defaults, **options.properties}
     reducers = _num_reducers(options, properties)
     properties.update(dict.fromkeys(reducers_by_property(properties), str(reducers)))
@@ -50,7 +50,7 @@ def draft_spec(
     references: References,
     defaults: Mapping[str, str],
 ) -> Spec:
-    """Return all of a spec that does not depend on the kind of task, for `finish_spec`."""
+    """Return a spec with all that does not depend on the kind, for `finish_spec` to complete."""
     properties, reducers = _properties(options, defaults)
     # Hadoop must see each value if it is told to look beyond a line's first field.
     is_reshaped = options.streaming_args or any(n.startswith(RESHAPING) for n in properties)
@@ -93,7 +93,7 @@ def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
 
 
 def _for_sampling(spec: Spec) -> Spec:
-    """Return the job's mappers alone, which write a sample of their keys as plain lines."""
+    """Return a spec that runs only the mappers, and writes a sample of their keys as lines."""
     for_output = ("mapreduce.output.", "mapred.output.", "-outputformat")
     properties = {
         name: value
@@ -109,7 +109,7 @@ def _for_sampling(spec: Spec) -> Spec:
 
 
 def _with_raw_side_paths(spec: Spec, options: JobOptions) -> Spec:
-    """A bare path is read in the job's input format, which for functions is raw."""
+    """Make side inputs with no format of their own raw, like the main input of such a kind."""
     bare = {
         name: source._replace(serializer="raw")
         for name, source in spec.side_inputs.items()
@@ -155,7 +155,7 @@ def _check_formats(spec: Spec) -> None:
 def plan_in_process(options: JobOptions, conf: Any = None) -> tuple[PythonKind, Spec]:
     """Plan a job that needs no egg and no engine, with one input for each of its mappers.
 
-    `conf` becomes the job's own, or its properties if the tasks are functions with a writer.
+    `conf` becomes the job's `conf`, or its properties if the tasks are functions with a writer.
     """
     references = References()
     mappers = options.mapper.values() if isinstance(options.mapper, Mapping) else [options.mapper]

@@ -19,7 +19,7 @@ _SECONDS_TO_EXIT = 0.2
 
 
 def try_imports(run: LocalRun, egg: Path, engine: Engine, folder: Path, seconds: int) -> Outcome:
-    """Return an outcome whose result is the `Findings`, or raise `InvalidJobError`."""
+    """Run the trial import and return its outcome with `Findings`, or raise `InvalidJobError`."""
 
     def attempt(python: str, cwd: Path) -> Outcome:
         cwd.mkdir()
@@ -61,7 +61,7 @@ def _outcome(server: TaskServer, seconds: int) -> Outcome:
 
 
 def _refusal(failure: Failure) -> InvalidJobError:
-    """One line: the error, and the place in the user's code where there is one."""
+    """Return a one-line error for a failure, with its place in the user's code if that is known."""
     where = f" ({failure.place_in_code})" if failure.place_in_code else ""
     is_ours = failure.error_type == InvalidJobError.__name__
     lead = "" if is_ours else "cannot import the job's code: "

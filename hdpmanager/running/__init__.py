@@ -1,1 +1,1 @@
-"""All around an engine's run: the chain, the inputs, the output folder, progress and errors."""
+"""The steps around an engine's work: the chain, inputs, the output folder, progress and errors."""

@@ -20,17 +20,17 @@ from hdpmanager.warning import warnings_go_to
 
 logger = logging.getLogger("hdpmanager")
 
-#: Jobs may share an output path, even across managers. Only the last to write it has its output.
+#: Jobs may share an output path, even across managers. The output belongs to the last writer.
 _last_writers: WeakValueDictionary[str, Node] = WeakValueDictionary()
 
 
 @dataclass(eq=False)
 class Node:
-    """A job, and the jobs whose output it reads."""
+    """Links a job to the jobs whose output it reads."""
 
     plan: JobPlan
     inputs: Sequence[Node]
-    #: Inputs are made first, so this orders a graph.
+    #: Input jobs are made first, so sorting by this number puts them before their readers.
     serial: int = field(default_factory=itertools.count().__next__)
     finished: FinishedRun | None = None
     latest: _Run | None = None
@@ -40,7 +40,7 @@ class Node:
         return self.finished is not None and _last_writers.get(self.plan.output_path) is self
 
     def graph(self, through: Callable[[Node], bool] = lambda _: True) -> list[Node]:
-        """This job and all that it needs, inputs first. It goes on only `through` some."""
+        """Return this job and all it needs, inputs first, searching only `through` some jobs."""
         found, waiting = {self}, [self]
         while waiting:
             new = set(waiting.pop().inputs) - found
@@ -65,7 +65,7 @@ class _Run:
     logs: list[Log] = field(default_factory=list)
     outcome: _Outcome = field(default_factory=_Outcome)
     cancelled: threading.Event = field(default_factory=threading.Event)
-    #: Its promise, and the runs that read its output.
+    #: This holds the log of the run's promise, and the runs that read this run's output.
     wanted_by: set[object] = field(default_factory=set)
     #: An input job waits until the job that needs it has found its own output free.
     may_start: bool = False
@@ -187,7 +187,7 @@ class Chains:
         wait([needed.outcome for needed in unwanted])
 
     def close(self, cancel: bool) -> None:
-        """Wait until nothing runs. Ctrl-C cancels what still does."""
+        """Wait until nothing runs. Ctrl-C cancels the remaining runs."""
         with self._changed:
             self._closed = True
             try:
@@ -209,5 +209,5 @@ def _explained(error: BaseException, run: _Run) -> BaseException:
     if isinstance(error, HadoopRunException) and not error.stderr:
         run.log(f"{run.node.plan.name}: {error}")
         error.stderr = run.logs[0].tail()
-    # The library's own frames say nothing about an error that it has foreseen.
+    # The library's own frames say nothing useful about an error that it raised on purpose.
     return error.with_traceback(None) if isinstance(error, HdpError) else error

@@ -16,7 +16,7 @@ _SAMPLES_IN_A_FILE = 8
 
 
 class InputWatch:
-    """A file may grow, as a log does. Samples of the largest files tell that from a new one."""
+    """Notices replaced inputs. Samples of the largest files tell a growing log from a new file."""
 
     def __init__(self, inputs: FoundInputs, store: Store) -> None:
         self._patterns = inputs.patterns
@@ -25,7 +25,7 @@ class InputWatch:
         self._identities = {path: store.identity(path) for path in self._files}
         largest = sorted(self._files.values(), key=lambda file: -file.size)[:_SAMPLED_FILES]
         self._samples = self._sample(
-            # An object cannot grow, and its identity tells all.
+            # A file in an object store cannot grow, so its identity is enough.
             [file for file in largest if store.can_seek(file.path) and store.has_rename(file.path)]
         )
 
@@ -52,7 +52,7 @@ class InputWatch:
         return {file.path: self._spread_over(file) for file in files}
 
     def _spread_over(self, file: File) -> bytes | None:
-        # If it cannot be read, a task will say why.
+        # If the file cannot be read, a task will say why.
         with suppress(HdpError, OSError), closing(self._store.read([file])) as streams:
             stream, size = next(streams), min(file.size, _SAMPLE_BYTES)
             last, sample = _SAMPLES_IN_A_FILE - 1, b""

@@ -17,7 +17,7 @@ from hdpmanager.running.input_checks import head_of
 from hdpmanager.warning import warn
 from hdpmanager.worker.outcome import Failure, Tally, too_many_counters
 
-# To number a line, the file is read up to its split. Further in, that would take too long.
+# Numbering a line means reading the file up to its split, which takes too long beyond this.
 _MOST_BYTES_TO_COUNT = 2**29
 
 
@@ -32,7 +32,7 @@ def task_error(failure: Failure, store: Store) -> TaskError:
     lines = [failure.error, *(f"  {name}: {text}" for name, text in details.items() if text)]
     if failure.advice:
         lines.append(failure.advice)
-    if "\n" in failure.traceback.strip():  # or it only repeats the error
+    if "\n" in failure.traceback.strip():  # A one-line traceback only repeats the error.
         lines += ["", failure.traceback.rstrip()]
     error = TaskError(
         "\n".join(lines),
@@ -48,7 +48,10 @@ def task_error(failure: Failure, store: Store) -> TaskError:
 
 
 def root_cause(failure: Failure, work: Work, store: Store) -> Failure:
-    """Only the task with a file's start can see that it is no text. Another may fail first."""
+    """Return a failure that says the input is not text, if so, or else the given failure.
+
+    Only the task with a file's start can see that it is not text, and another task may fail first.
+    """
     if failure.phase != "map" or (failure.record and not failure.split_start):
         return failure
     for found in work.inputs.main:
@@ -88,7 +91,7 @@ def _line_in_file(failure: Failure, store: Store) -> int | None:
 
 
 def _lines_before_split(store: Store, path: str, start: int) -> int | None:
-    """How many lines begin at or before byte `start`."""
+    """Return how many lines begin at or before byte `start`, or None if they cannot be counted."""
     if start > _MOST_BYTES_TO_COUNT or codec_of(path):
         return None
     with suppress(HdpError, OSError):

@@ -20,7 +20,7 @@ from hdpmanager.plan import JobPlan
 from hdpmanager.worker.spec import Source
 from hdpmanager.worker.usercode.code import Code
 
-#: The options that release 0.1.0 compared. It knew no other that changes the output.
+#: Release 0.1.0 compared these options, and had no other that changes the output.
 _FIRST_OPTIONS = {
     "compression",
     "env",
@@ -35,7 +35,7 @@ _FIRST_OPTIONS = {
 
 
 def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
-    """Return the digest to store, and after it those that earlier releases gave the same job."""
+    """Return the digest to store, then the digests that earlier releases gave the same job."""
     files = inputs.files
     shipped = {**plan.files, **plan.archives}
     version = plan.options.code_version
@@ -88,7 +88,7 @@ def _options(plan: JobPlan, sides: list[tuple[Any, ...]]) -> dict[str, Any]:
 def _source(source: Source, pattern: str, store: Store) -> tuple[Any, ...]:
     folder, name = source.job_output or ("", "")
     if folder and not name and not has_named_outputs(store, folder):
-        pattern = globs.escape(folder) + "/*"  # as release 0.2.0 spelled a job's main output
+        pattern = globs.escape(folder) + "/*"  # Release 0.2.0 spelled a main output like this.
     return (pattern, *_how_it_is_read(source), source.is_trusted, source.job_output)
 
 
@@ -123,7 +123,7 @@ def _described(values: dict[str, Any], plan: JobPlan) -> dict[str, Any]:
     def describe(value: Any) -> Any:
         if isinstance(value, Code):
             if plan.options.code_version is None:
-                return repr(value)  # code that travels by value is not in the egg
+                return repr(value)  # Code that travels by value is not in the egg.
             return [value.path, value.arguments] if value.arguments else value.path
         if isinstance(value, tuple):
             return list(map(describe, value))

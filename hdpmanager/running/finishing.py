@@ -1,4 +1,4 @@
-"""Making one output of the parts that tasks have written each for itself."""
+"""Making one output from the parts that tasks have written independently."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def finish_output(work: Work, tally: Tally, store: Store) -> None:
         files = [file for file in store.walk([globs.escape(work.staging)]) if not file.is_dir]
         if folders := {parent(file.path).removeprefix(work.staging)[1:] for file in files} - {""}:
             _put(work, LISTING_NAME, listing_of(folders), store)
-    # Other tools need a file, but would take the columns of named outputs from an empty one.
+    # Other tools need a file, but beside named outputs they would take columns from an empty one.
     if spec.omits_empty_parts and not (tally.output_records or tally.named_records):
         form = spec.bare_output_format
         _put(work, part_name(0, form, spec.options.compression), form.empty_part(), store)

@@ -1,4 +1,4 @@
-"""What is wrong with a job's input files, or worth a warning."""
+"""Errors and warnings about a job's input files."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from hdpmanager.records.codecs import codec_of, decompressed
 from hdpmanager.records.lines import BOM
 from hdpmanager.warning import warn
 
-#: Hidden names that nobody takes for data.
+#: Nobody takes these hidden names for data, so they get no warning.
 _HOUSEKEEPING = re.compile(
     r"_SUCCESS|_logs|_temporary|_(common_)?metadata|_(started|committed)_\d+|_skipped|_outputs.json|[._]hdpmanager.*"
     r"|\..*\.crc|\.DS_Store|\._.*|\.git.*|\.ipynb_checkpoints|__pycache__|__MACOSX"
@@ -118,7 +118,7 @@ def _local_namesake(pattern: str, paths: Paths) -> str | None:
 
 
 def check_byte_order_marks(plan: JobPlan, inputs: FoundInputs, store: Store) -> None:
-    """Notice UTF-8's mark in a file that is read as something else. No task on Hadoop sees it."""
+    """Notice UTF-8's BOM in a file read in another encoding. No task on Hadoop sees the BOM."""
     for found in *inputs.main, *inputs.sides:
         source = plan.spec.sources[found.index]
         if not source.bare_format.is_text or codecs.lookup(source.encoding).name.startswith(
@@ -132,7 +132,7 @@ def check_byte_order_marks(plan: JobPlan, inputs: FoundInputs, store: Store) -> 
             )
             if not source.bare_format.is_lines:
                 raise TaskError(problem, input_path=file.path)
-            warn(problem)  # latin-1 may be meant to pass bytes on
+            warn(problem)  # The user may have chosen latin-1 to pass bytes through.
 
 
 def _has_mark(file: File, store: Store) -> bool:
@@ -140,7 +140,7 @@ def _has_mark(file: File, store: Store) -> bool:
 
 
 def head_of(file: File, store: Store, size: int) -> bytes:
-    """Return a file's first bytes, decompressed. If it cannot be read, a task will say why."""
+    """Return a file's first bytes, decompressed, or no bytes on an error. A task will report it."""
     with suppress(HdpError, OSError), closing(store.read([file])) as streams:
         return decompressed(file.path, next(streams)).read(size)
     return b""

@@ -34,7 +34,7 @@ def find_inputs(
 ) -> FoundInputs:
     """List the files of each input and each side input, and refuse what cannot be read.
 
-    Without `of_jobs_too`, the outputs of other jobs count as empty, since those have not run.
+    Without `of_jobs_too`, the outputs of input jobs count as empty, since the jobs have not run.
     """
     store, sources = engine.store, plan.spec.sources
     is_looked_up = [of_jobs_too or not source.job_output for source in sources]
@@ -101,7 +101,10 @@ def _is_read(pattern: str, path: str) -> bool:
 
 
 def _hadoop_reads_more(pattern: str, passed_over: Iterable[File]) -> bool:
-    """Hadoop enters hidden folders that a wildcard finds, and may repeat a path in braces."""
+    """Return whether Hadoop, given the pattern itself, could read more than the chosen files.
+
+    Hadoop enters hidden folders that a wildcard finds, and may repeat a path in braces.
+    """
     return (
         globs.is_deep(pattern)
         or bool(re.search(r"\{[^}]*/", pattern))

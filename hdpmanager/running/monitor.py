@@ -27,7 +27,7 @@ class RunMonitor:
     ) -> None:
         self.cancelled = cancelled
         self.job_id = ""
-        #: Of each phase that has ended.
+        #: This holds the wall time of each phase that has ended.
         self.seconds: dict[str, float] = {}
         self.warnings: list[str] = []
         self._name = name
@@ -49,7 +49,7 @@ class RunMonitor:
         self._log(f"{self._name}: {text}")
 
     def warn(self, text: str, is_news: bool = True) -> None:
-        """Put a warning into the job's log and its result, and if it `is_news` into the logger."""
+        """Add a warning to the job's log and result. If `is_news`, send it to the logger too."""
         if text not in self.warnings:
             self.warnings.append(text)
             self._log(f"{self._name}: {text}")
@@ -72,7 +72,7 @@ class RunMonitor:
     def _show(self, text: str) -> None:
         if type(self._progress) is Progress:
             print(f"{self._name}: {text}", file=sys.stderr)
-        else:  # above the bars
+        else:  # A note appears above the bars.
             self._progress.note(text)
 
     def started(self, job_id: str, tracking_url: str | None = None) -> None:
@@ -88,7 +88,7 @@ class RunMonitor:
         self._progress.advance(phase, done, total, unit)
 
     def began(self, phase: str) -> None:
-        """The phase before it has ended."""
+        """Start timing `phase`, and record the time of the previous phase."""
         if self._is_sampling:
             return
         if self._phase:
@@ -98,7 +98,7 @@ class RunMonitor:
 
     @contextmanager
     def watching(self, name: str, is_sampling: bool) -> Iterator[None]:
-        """Around one run of an engine."""
+        """Show progress while an engine works, and then say how many printed lines were hidden."""
         if is_sampling:
             self.began("sample")
         self._is_sampling = is_sampling

@@ -17,7 +17,7 @@ _CHECKSUM = re.compile(r"\.(.+)\.crc")
 
 
 class OutputFolder:
-    """Looks at the output, after mending what a killed run has left beside it."""
+    """Inspects and publishes the output. It first mends what a killed run has left beside it."""
 
     def __init__(self, store: Store, path: str) -> None:
         self._store = store
@@ -28,12 +28,12 @@ class OutputFolder:
             self.look()
 
     def look(self) -> list[File]:
-        """Note what is at the output's path. The listing also has what lies beside it."""
+        """Note what is at the output's path, and return the listing with any leftovers nearby."""
         patterns = [escape(self.path), child(escape(self.path), "*"), self._publisher.leftovers]
         found = self._store.glob(patterns)
         self.existing = next((file for file in found if file.path == self.path), None)
         files = [file for file in found if parent(file.path) == self.path != file.path]
-        #: The folders below it that a job has written.
+        #: A job has written these folders below the output.
         self._folders: list[str] = []
         if any(base_name(file.path) == LISTING_NAME for file in files):
             self._folders = read_listing(self._store, self.path)
@@ -52,7 +52,7 @@ class OutputFolder:
             return
         if not self.existing.is_dir:
             raise OutputExistsError(f"the output {self.path} exists, and is a file")
-        if self.is_half_published:  # what is there has been found replaceable before
+        if self.is_half_published:  # An earlier run has found these files replaceable.
             self._publisher.refuse_rivals()
         elif foreign := self._first_foreign():
             raise OutputExistsError(

@@ -72,7 +72,8 @@ class _Bars(Progress):
                 bar_format="{l_bar}{bar}| {elapsed}" if unit == "%" else None,
                 ncols=_width(),
                 miniters=0,
-                leave=False,  # or the bars of jobs that run side by side would be torn apart
+                # A bar that stayed would tear apart the bars of jobs that run side by side.
+                leave=False,
                 # A notebook's plain output cannot move the cursor up.
                 position=0 if _in_notebook() else None,
             )
@@ -88,7 +89,7 @@ class _Bars(Progress):
 
 
 def _width() -> int | None:
-    """Narrower than the terminal, so that the echo of Ctrl-C does not wrap the line."""
+    """Return a width below the terminal's, so that the echo of Ctrl-C does not wrap the line."""
     with suppress(OSError, ValueError):
         return max(os.get_terminal_size(sys.stderr.fileno()).columns, 44) - 4
     return None
@@ -98,5 +99,5 @@ def _width() -> int | None:
 def _bar_class() -> Any:
     has_widgets = _in_notebook() and find_spec("ipywidgets")
     base = import_module("tqdm.notebook" if has_widgets else "tqdm").tqdm
-    # A class of our own, to do without tqdm's thread and its lock between processes.
+    # A subclass can do without tqdm's thread and its lock between processes.
     return type("Bar", (base,), {"monitor_interval": 0, "_lock": threading.RLock()})

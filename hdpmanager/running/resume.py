@@ -24,13 +24,13 @@ def find_record(output: OutputFolder) -> File | None:
 def kept_result(
     plan: JobPlan, output: OutputFolder, store: Store, made_from: list[str]
 ) -> JobResult | None:
-    """The result of the run that made the output, if that is whole and up to date."""
+    """Return the result of the run that made the output, if the output is whole and up to date."""
     file = find_record(output)
     if not file or output.is_half_published:
         return None
     with closing(store.read([file])) as streams:
         data = b"".join(stream.read() for stream in streams)
-    with suppress(ValueError, LookupError, TypeError):  # when in doubt, run again
+    with suppress(ValueError, LookupError, TypeError):  # When in doubt, the job runs again.
         record = json.loads(data)
         is_whole = (record["version"], record["files"]) == (
             _FORMAT_VERSION,

@@ -38,7 +38,7 @@ from hdpmanager.worker.shuffle.sampling import find_cuts
 
 @dataclass(frozen=True)
 class ManagerParts:
-    """What the runs of one manager share."""
+    """Holds what the runs of one manager share."""
 
     engine: Engine
     scratch: Scratch
@@ -68,7 +68,7 @@ class Runner:
         self._cleanup = ExitStack()
         self._output = OutputFolder(self._store, plan.output_path)
         self._overwrite = plan.may_overwrite(as_input_job)
-        #: This earlier run is kept if it read the same files, or if those are gone.
+        #: The earlier run's output is kept if the input files are the same, or are gone.
         self._earlier = earlier if self._output.existing else None
         if not self._earlier:
             self._check_output()
@@ -95,7 +95,8 @@ class Runner:
             return earlier
         if earlier and earlier.input_files == inputs.files and not plan.options.resume:
             return earlier
-        if earlier or plan.options.resume:  # input jobs may have taken hours since the first look
+        # Input jobs may have taken hours since the first look.
+        if earlier or plan.options.resume:
             output.look()
             self._check_output()
         made_from: list[str] = []
@@ -135,7 +136,7 @@ class Runner:
         try:
             tally = self._run_engine(work)
         except TaskError:
-            watch.check()  # a record may be bad only because its file has changed
+            watch.check()  # A record may be bad only because its file has changed.
             raise
         self._monitor.began("publish")
         self._monitor.point_to_prints(tally.printed_lines)
@@ -152,7 +153,7 @@ class Runner:
         return result, tally
 
     def _find_key_cuts(self, inputs: FoundInputs) -> KeyCuts:
-        """For `sort_keys`, run the mappers once beforehand, and cut the sample of their keys."""
+        """Return the reducers' key ranges for `sort_keys`, from a sampling pass of the mappers."""
         plan, store = self._plan, self._store
         if not plan.spec.sampling:
             return ()

@@ -1,4 +1,4 @@
-"""Noticing a combiner that changes the answer. A job may run it on any part of a key's values."""
+"""Noticing a combiner that changes the answer, since a job may run it on any subset of values."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class CombinerCheck(Sink):
         try:
             plain = self._output([self._pairs(slice(None))], combines=False)
             if not _is_close(plain, self._output([self._pairs(slice(None))], combines=False)):
-                return None  # the reducer is random or has a memory, so nothing can be told
+                return None  # The reducer is random or keeps state, so comparing tells nothing.
             others = [
                 self._output([self._pairs(slice(cut)), self._pairs(slice(cut, None))])
                 for cut in (1, -1)
@@ -91,7 +91,10 @@ def _without_breakpoints() -> Iterator[None]:
 
 
 def _is_close(left: Any, right: Any) -> bool:
-    """A sum of floats depends a little on its order. Raw output has them as text."""
+    """Compare outputs, allowing for rounding in floats, which raw output holds as text.
+
+    A sum of floats depends a little on its order.
+    """
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_is_close(left[key], right[key]) for key in left)
     if isinstance(left, (list, tuple)) and isinstance(right, (list, tuple)):

@@ -24,7 +24,7 @@ Calls = Iterable[tuple[Any, Any]]
 
 @contextmanager
 def task_in(run: MemoryRun, phase: str, number: int = 0) -> Iterator[tuple[Context, Write]]:
-    """Give a task its context and its output, and commit it unless it raises."""
+    """Give a task its context and its output, and commit the task unless the block raises."""
     context = Context(MemoryHost(run, phase, number))
     with task_output(context) as write:
         yield context, write
@@ -48,7 +48,7 @@ def noting_place(context: Context) -> Iterator[None]:
 
 
 def reduce_all(kind: PythonKind, run: MemoryRun, watching: Callable[[Calls], Calls] = iter) -> None:
-    """Run each reducer that the mappers have given lines."""
+    """Run each reducer that has lines from the mappers."""
     rules = run.spec.shuffle
     for number, lines in enumerate(rules.divided(b"".join(run.shuffled))):
         if lines:

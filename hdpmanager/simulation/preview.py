@@ -1,4 +1,4 @@
-"""`HadoopJob.preview`: the start of each real input, through a whole chain."""
+"""`HadoopJob.preview`, which runs the start of each real input through a whole chain."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ from hdpmanager.worker.usercode.root_aliases import RootAliases
 
 
 def preview(plans: Sequence[JobPlan], engine: Engine, count: int) -> SimulatedJob:
-    """`plans` has the inputs first, and the job that was asked for last."""
+    """Run each plan on the start of its inputs, and return the last job. Input jobs come first."""
     for plan in plans:
         if not isinstance(kind_named(plan.spec.kind), PythonKind):
             raise InvalidJobError(
@@ -104,7 +104,7 @@ class _JobPreview:
 
 
 class _FirstRecords(RecordFormat, Iterator[Any]):
-    """Reads only so many records, counted over all of its files. A bad record counts too."""
+    """Reads at most `count` records from all of an input's files. A bad record counts too."""
 
     def __init__(self, form: RecordFormat, count: int) -> None:
         self._form = form
@@ -129,7 +129,7 @@ class _FirstRecords(RecordFormat, Iterator[Any]):
 
 
 def _load_code(plan: JobPlan, code: Code) -> Any:
-    """Load what a task would, but modules from the user's own files, which a debugger knows."""
+    """Load code as a task would, but from the user's own files, which a debugger knows."""
     if code not in plan.originals:
         return loading.load(code, plan.spec.imports)
     original = plan.originals[code]
@@ -153,7 +153,7 @@ def _restoring(classes: Sequence[type]) -> Iterator[None]:
 
 @contextmanager
 def _importable(plan: JobPlan) -> Iterator[None]:
-    """Under `root_package`, its modules have their short names too."""
+    """Make the modules of `root_package` importable, by their short names too."""
     with ExitStack() as cleanup:
         if plan.root_folder and (package := plan.spec.imports.root_package):
             if (above := str(Path(plan.root_folder).parents[package.count(".")])) not in sys.path:

@@ -32,27 +32,27 @@ from hdpmanager.worker.kinds.base import PythonKind
 from hdpmanager.worker.shuffle.sampling import find_cuts
 from hdpmanager.worker.spec import Spec
 
-#: Gives each split with the format that reads it, anew for each pass over the input.
+#: Such a function gives each split with its format, anew for each pass over the input.
 Inputs = Callable[[Spec], Iterable[tuple[Split, RecordFormat]]]
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """What `simulate` and `HadoopJob.preview` return."""
+    """Holds the result of `simulate` or `HadoopJob.preview`."""
 
     #: The records that `HadoopJob.cat_output` would yield.
     output: list[Any]
-    #: As ``{group: {name: count}}``.
+    #: The user's own counters, as ``{group: {name: count}}``.
     counters: dict[str, dict[str, int]]
-    #: The records of each name that `write_to` got.
+    #: The records of each named output, by the name that `write_to` got.
     outputs: dict[str, list[Any]] = field(default_factory=dict)
-    #: As `HadoopJob.cat_skipped` yields them. `simulate` knows no offsets.
+    #: The skipped records, as `HadoopJob.cat_skipped` yields them. `simulate` knows no offsets.
     skipped: list[dict[str, Any]] = field(default_factory=list)
 
 
 class SimulatedJob(NamedTuple):
     simulation: Simulation
-    #: The bytes of the parts of each output. The main one has the empty name.
+    #: This holds the bytes of each output's parts. The main output has the empty name.
     parts: dict[str, list[bytes]]
 
 
@@ -90,7 +90,7 @@ def _map_all(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> CombinerCheck 
 def as_in_a_task(
     spec: Spec, files: Mapping[str, Path], archives: Mapping[str, Path]
 ) -> Iterator[None]:
-    """The job's variables are set. If it ships files, a folder with those is the current one."""
+    """Set the job's variables and, if the job ships files, change to a folder that holds them."""
     with ExitStack() as cleanup:
         cleanup.enter_context(_variables(spec.variables))
         if files or archives:
