@@ -1,6 +1,6 @@
 """The work that is done for every record: encoding, grouping, hashing and sorting.
 
-It exists twice. `python/` is the reference, and `c/` is an optional twin that gives the same bytes.
+`python/` is the reference, and `c/` is an optional twin that gives the same bytes.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ __all__ = [
 ]
 
 USES_C = False
-# An egg carries the extension to any Python, but the stable ABI is only for these.
+# An egg carries the extension to any Python, but its ABI needs 3.10 or newer, with the GIL.
 _has_stable_abi = sys.version_info >= (3, 10) and "t" not in sys.abiflags
 if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in ("", "0"):
     with suppress(ImportError):

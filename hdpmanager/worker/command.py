@@ -1,4 +1,4 @@
-"""`Command`."""
+"""A program in place of a mapper, a combiner or a reducer."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from hdpmanager.errors import InvalidJobError
 
 
 class Command:
-    """Any program as a mapper, combiner or reducer: ``Command(["python3", "join.py", "mapper"])``.
+    """Runs a program as a mapper, combiner or reducer: ``Command(["join.py", "mapper"])``.
 
-    It reads lines on standard input and writes lines, with the key before the first tab.
+    The program reads lines on standard input and writes lines, with the key before the first tab.
     No shell is involved, so the arguments may hold any text.
     """
 

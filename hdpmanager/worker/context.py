@@ -1,4 +1,4 @@
-"""The state of a running task: its settings, what it has counted, and where it is."""
+"""The state of a running task: its spec, what it has counted, and where it is."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ from hdpmanager.worker.usercode import tracebacks
 if TYPE_CHECKING:
     from hdpmanager.worker.named_outputs import NamedOutputs
 
-#: So much of a failing record goes back to the driver.
+#: At most this many characters of a failing record go back to the driver.
 _RECORD_CHARS = 2**24
 
 
@@ -41,16 +41,16 @@ class Context:
         self.host = host
         self.spec = host.spec
         self.load = host.load
-        #: It is "combine" while a map task runs its combiner.
+        #: The phase is the host's, except that it is "combine" while a map task runs its combiner.
         self.phase = host.phase
         self.tally = Tally()
         self.load_meter = LoadMeter()
         self.position = Position()
         #: The encoded key that is being combined or reduced.
         self.key: str | None = None
-        #: What a failed program last wrote on standard error. It stands for a traceback.
+        #: A failed program's last output on standard error stands in for a traceback.
         self.program_log = ""
-        #: While it is set, what `write_to` gets waits for the call of map to succeed.
+        #: While this is true, records given to `write_to` wait for the call of `map` to succeed.
         self.holds_writes = False
         self.named: NamedOutputs | None = None
         #: The user's threads may count and write at the same time.
@@ -59,7 +59,7 @@ class Context:
         self._fatal: BaseException | None = None
 
     def start_afresh(self) -> None:
-        vars(self).pop("inter", None)  # it may be an instance of a class of the user's
+        vars(self).pop("inter", None)  # The serializer may be an instance of the user's class.
         self.host.start_afresh()
 
     def status(self, text: str) -> None:
@@ -166,7 +166,7 @@ class Context:
 
     @contextmanager
     def critical(self) -> Iterator[None]:
-        """Library work that user code sets off. An error in it must not be caught and forgotten."""
+        """Remember an error in the block, so that the task fails even if user code catches it."""
         try:
             yield
         except Exception as error:
@@ -174,7 +174,7 @@ class Context:
             raise
 
     def guarded(self, write: Write) -> Write:
-        """The same `write`, as critical work."""
+        """Wrap `write` so that each call counts as progress and is `critical`."""
 
         def guarded_write(block: bytes) -> None:
             self._steps += 1
@@ -188,13 +188,13 @@ class Context:
             raise self._fatal
 
     def note_progress(self) -> None:
-        """Note that the task got on, in a way that nothing else here shows."""
+        """Record progress that `pulse` would not otherwise show."""
         self._steps += 1
 
     def decode_all(
         self, decode: Callable[[list[str]], Iterable[Any]], texts: list[str], keys: list[str]
     ) -> list[Any]:
-        """Decode one text for each key, in one call. An error is blamed on the key that has it."""
+        """Decode one text for each key, in one call. On an error, set `key` to the key at fault."""
         try:
             return list(decode(texts))
         except Exception:
@@ -205,7 +205,7 @@ class Context:
             raise
 
     def pulse(self) -> object:
-        """A value that changes as long as the task makes progress."""
+        """Return a value that changes as long as the task makes progress."""
         counted = [list(names.values()) for names in list(self.tally.counters.values())]
         place = self.position.current()[0]
         return place, self.key, self._steps, self.tally.output_records, counted

@@ -33,7 +33,7 @@ class Host:
 
     #: A local folder for the library's own files, or None for the temporary folder.
     scratch: str | None = None
-    #: Why `write_to` cannot work here, if it cannot.
+    #: This says why `write_to` cannot work on this host, and is empty if it can.
     lacks_named_outputs = ""
 
     def __init__(self, spec: Spec, phase: str, number: int, shared: SharedInputs) -> None:
@@ -44,7 +44,7 @@ class Host:
         self.shared = shared
         self.compression = spec.options.compression
         self.omits_empty_part = spec.omits_empty_parts
-        #: The names in the working directory, and the shipped files that they link to.
+        #: This maps names in the working directory to the shipped files that they link to.
         self.links: Mapping[str, str] = {}
         self._loaded: dict[Code, Any] = {}
 
@@ -93,7 +93,7 @@ class Host:
         return self.phase == "map" and bool(self.spec.shuffle.reducers)
 
     def shuffle(self) -> AbstractContextManager[Write]:
-        """Take a map task's lines for the reducers."""
+        """Open the stream that takes a map task's lines to the reducers."""
         raise NotImplementedError
 
     def create(self, name: str) -> AbstractContextManager[BinaryIO]:
@@ -112,7 +112,7 @@ class Host:
 
     @contextmanager
     def main_part(self) -> Iterator[Write]:
-        """Write this task's part of the main output. It is made when its first bytes come."""
+        """Write this task's part of the main output. `omits_empty_part` delays making the file."""
         with ExitStack() as cleanup:
             opened: list[Write] = []
 
@@ -135,7 +135,7 @@ class Host:
         """Show the user what the task is doing."""
 
     def advance(self, size: int) -> None:
-        """Report that so many more bytes have been read."""
+        """Report that `size` more bytes have been read."""
 
     def fit_counter(self, group: str, name: str) -> tuple[str, str]:
         """Return a counter's names in a form that can reach the driver."""
@@ -144,7 +144,7 @@ class Host:
     # The user's code
 
     def load(self, reference: Any) -> Any:
-        """Return what a `Code` stands for, and anything else as it is."""
+        """Return the object that a `Code` stands for. Any other value is returned unchanged."""
         if not isinstance(reference, Code):
             return reference
         if reference not in self._loaded:

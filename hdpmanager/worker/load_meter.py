@@ -13,14 +13,14 @@ from hdpmanager.worker.outcome import LARGEST_KEYS, ReducerLoad, Tally
 class LoadMeter:
     def __init__(self) -> None:
         self._bytes = self._values = 0
-        #: A heap of the number of values, the negated place in the order, and the encoded key.
+        #: This heap holds tuples of a number of values, a negated serial and an encoded key.
         self._largest: list[tuple[int, int, str]] = []
         self._serial = 0
-        #: The last key so far, which may go on in the next block.
+        #: This holds the last key so far and its count, since the key may go on in the next block.
         self._open: tuple[str | None, int] = (None, 0)
 
     def watching(self, blocks: Iterable[bytes], counts_lines: bool) -> Iterator[bytes]:
-        """Unless it `counts_lines`, whoever decodes the blocks must call `add`."""
+        """Yield and measure the blocks. Without `counts_lines`, their decoder must call `add`."""
         for block in blocks:
             if counts_lines and block:
                 self._add_lines(block)
@@ -28,7 +28,7 @@ class LoadMeter:
             yield block
 
     def add(self, keys: list[str], counts: list[int]) -> None:
-        """The keys of one block, each with its number of values."""
+        """Count the keys of one block, each with its number of values."""
         self._values += sum(counts)
         self._rank(keys, counts)
 
@@ -36,7 +36,7 @@ class LoadMeter:
         self._values += block.count(b"\n")
         if self._bytes < MB:
             counts = Counter(line.partition(b"\t")[0] for line in split_lines(block))
-        else:  # a look at each line would slow the job, and large keys cross the ends of blocks
+        else:  # Reading each line would slow the job, and large keys cross the ends of blocks.
             ends = block[: block.find(b"\n")], block[block.rfind(b"\n", 0, -1) + 1 : -1]
             keys = (line.partition(b"\t")[0] for line in ends)
             counts = Counter({key: (b"\n" + block).count(b"\n%s\t" % key) for key in keys})

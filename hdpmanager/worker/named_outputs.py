@@ -1,7 +1,7 @@
-"""What `write_to` gets, and the skipped records.
+"""The records that `write_to` gets, and the skipped records.
 
-They wait in a spool until the task ends, and are then written one name at a time. So a thousand
-names need no thousand files, compressors or row groups at once.
+Both wait in a spool until the task ends, and are then written one name at a time. So a thousand
+names do not need a thousand files, compressors or row groups at once.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from hdpmanager.records.parts import SKIPPED_FOLDER, check_output_name
 
 class NamedPart(NamedTuple):
     name: str
-    #: Writes the part, and returns the columns if it had to infer them.
+    #: This writes the part, and returns the columns if they had to be inferred.
     fill: Callable[[Write], dict[str, str] | None]
 
 
@@ -44,7 +44,7 @@ class NamedOutputs:
         return str(name)
 
     def hold(self, name: str, record: Any) -> None:
-        """It is kept as it is now, until `commit` or `drop`."""
+        """Encode the record now, and keep it until `commit` or `drop`."""
         if self._lines:
             self._lines.consume([record])
             self._lines.close()
@@ -97,7 +97,7 @@ class Spool:
         self._folder = folder
         self._waiting: dict[str, bytearray] = {}
         self._size = 0
-        #: The start and the size of each of a name's blocks in the file, in turn.
+        #: For each name, this holds the start and then the size of each of its blocks in the file.
         self._places: dict[str, array[int]] = {}
         self._file: IO[bytes] | None = None
 
@@ -117,7 +117,7 @@ class Spool:
         self._waiting, self._size = {}, 0
 
     def drain(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """Each name with its blocks. What was added together is in one block."""
+        """Yield each name with its blocks. The data of one `add` is never cut between blocks."""
         with self._file or nullcontext():
             for name in sorted({*self._places, *self._waiting}):
                 yield name, self._blocks(name)

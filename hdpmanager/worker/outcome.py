@@ -30,7 +30,7 @@ STATS = (
     "printed_lines",
     "warning_count",
 )
-_OLD_PYTHON_STATUS = 93  # from the egg's __main__.py
+_OLD_PYTHON_STATUS = 93  # The egg's __main__.py exits with this status.
 
 Counters = dict[str, dict[str, int]]
 #: The type of each column of a table, in the columns' order.
@@ -45,7 +45,7 @@ def too_many_counters(most: int = MAX_COUNTERS) -> str:
 
 
 def described(counters: Counters) -> list[str]:
-    """A line for each, for people."""
+    """Return a readable line for each counter."""
 
     def printable(text: str) -> str:
         return text if text.isprintable() else repr(text)
@@ -58,41 +58,41 @@ def described(counters: Counters) -> list[str]:
 
 
 class Failure(NamedTuple):
-    """An error in a task, and where the task was."""
+    """Describes an error or a warning in a task, and where the task was."""
 
     error: str
     phase: str = "map"
     input_path: str | None = None
     split_start: int = 0
-    #: A line is counted from the start of the split, and a record from that of the file.
+    #: A line is counted from the start of the split, and a record from the start of the file.
     line: int | None = None
     unit: str = "line"
     key: str | None = None
     record: str | None = None
     traceback: str = ""
     advice: str = ""
-    #: As in `HdpError`.
+    #: The option that the advice names, as in `HdpError.cure`.
     cure: tuple[str, str] | None = None
     #: The name of the exception's class.
     error_type: str = ""
     #: The file and line in the user's code.
     place_in_code: str = ""
-    #: `key` and `record` are cut short for the message. These are the key's repr, and the text.
+    #: `key` and `record` are cut short. These hold the key's whole repr and the record's text.
     whole_key: str | None = None
     whole_record: str | None = None
 
 
 class ReducerLoad(NamedTuple):
-    """What one reducer has been given."""
+    """Describes how much one reducer has been given."""
 
     number: int
     values: int
-    #: The repr of each key that has the most values, and how many.
+    #: The keys with the most values, each as its repr and its number of values.
     largest: list[tuple[str, int]]
 
 
 class Tally:
-    """What one task, or a whole job, has counted."""
+    """Holds what one task, or a whole job, has counted."""
 
     def __init__(self) -> None:
         self.counters: Counters = {}
@@ -108,8 +108,7 @@ class Tally:
         self.warnings: list[Failure] = []
         self.skipped_examples: list[Failure] = []
         self.loads: list[ReducerLoad] = []
-        #: For each output's name: the different columns that were inferred, by a part that has
-        #: them.
+        #: For each output's name, this maps a part to its inferred columns, once for each variant.
         self.columns: dict[str, dict[str, Columns]] = {}
         #: In the driver, this fetches the loads that are missing, or says why it cannot.
         self.fetch_loads: Callable[[], list[ReducerLoad] | str] | None = None
@@ -166,7 +165,7 @@ class Outcome(NamedTuple):
 
 
 def early_exit(phase: str, status: int) -> Failure:
-    """What to say of a task that ended with no last message."""
+    """Return the failure of a task that ended without sending an outcome."""
     if status == _OLD_PYTHON_STATUS:
         return Failure("tasks need Python 3.9 or newer", phase, advice="Name one with python=.")
     if status >= 0:

@@ -27,16 +27,16 @@ def _bare_format(choice: Any) -> RecordFormat:
 
 
 class Source(NamedTuple):
-    """One input, and how it is read. `running.fingerprint` names the fields for `resume`."""
+    """Says how one input is read. `running.fingerprint` names the fields for `resume`."""
 
     pattern: str = ""
     mapper: Any = None
     serializer: Any = "json"
     encoding: str = "utf-8"
     encoding_errors: str = "strict"
-    #: Its first bytes are not checked: a job wrote it, or the user's own input format reads it.
+    #: If true, the first bytes go unchecked: a job wrote them, or the user's own format reads them.
     is_trusted: bool = False
-    #: For the output of a job: its folder, and the name that it wrote to, which may be empty.
+    #: If a job wrote the input, this holds its folder and the output's name, which may be empty.
     job_output: tuple[str, str] | None = None
 
     @property
@@ -60,13 +60,12 @@ class Source(NamedTuple):
 class Spec(NamedTuple):
     """Describes a job to its tasks. What differs from run to run, or by engine, is the host's.
 
-    Tasks and serializers are each a `Code`, or the objects themselves if nothing leaves the
-    process.
+    The user's code is held as `Code`, or as the objects themselves if nothing leaves the process.
     """
 
     options: JobOptions = JobOptions()
     streaming: StreamingOptions = StreamingOptions((), {})
-    #: The name of the tasks' `Kind`.
+    #: The name of the job's `Kind`.
     kind: str = "classes"
     inputs: tuple[Source, ...] = (Source(),)
     side_inputs: Mapping[str, Source] = {}
@@ -86,14 +85,14 @@ class Spec(NamedTuple):
     sampling: Spec | None = None
 
     def with_options(self, arguments: Sequence[Argument], **changes: Any) -> Spec:
-        """For the planner: return a copy whose `options` and `streaming` are changed together."""
+        """Return a copy with `options` and `streaming` changed together. Only the planner may."""
         options = self.options.replace(**changes)
         streaming = StreamingOptions(arguments, options.properties)
         return self._replace(options=options, streaming=streaming)
 
     @property
     def buffer_bytes(self) -> int:
-        """What one buffer may take. A task has two at most, beside the interpreter itself."""
+        """The memory for one buffer. A task has two at most, beside the interpreter itself."""
         return int(0.4 * max(self.memory_bytes - 24 * MB, self.memory_bytes / 4))
 
     @property
@@ -114,7 +113,7 @@ class Spec(NamedTuple):
 
     @property
     def max_counters(self) -> int:
-        """Hadoop's limit is for its own counters too."""
+        """The most counters that the user may have. Hadoop's limit covers its own counters too."""
         return max(self.streaming.number("mapreduce.job.counters.max", 0) - 70, MAX_COUNTERS)
 
     @property
@@ -146,13 +145,13 @@ class Spec(NamedTuple):
 
     @property
     def tasks(self) -> list[tuple[str, Any]]:
-        """Each task with its role."""
+        """Each mapper, the combiner and the reducer, as pairs of a role and the code."""
         mappers = [("mapper", source.mapper) for source in self.inputs]
         return [*mappers, ("combiner", self.combiner), ("reducer", self.reducer)]
 
     @property
     def references(self) -> list[Any]:
-        """All that may be the user's code."""
+        """Every value in the spec that may be the user's code."""
         serializers = [self.inter, self.output, *(source.serializer for source in self.sources)]
         return [self.conf, self.value_key, *serializers, *(task for _, task in self.tasks)]
 
@@ -162,6 +161,6 @@ class Spec(NamedTuple):
         properties = {
             "".join(c if c.isascii() and c.isalnum() else "_" for c in name): value
             for name, value in self.options.properties.items()
-            if len(value) < 30_000 and "\0" not in value  # what one variable is sure to hold
+            if len(value) < 30_000 and "\0" not in value  # One variable is sure to hold this much.
         }
         return {**properties, **self.options.env}

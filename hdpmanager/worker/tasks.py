@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 
 class Task:
-    """What mappers, combiners and reducers share.
+    """Provides what mappers, combiners and reducers share.
 
-    The arguments are only for running a task alone, with `parse_input`.
+    The arguments are only for running an instance alone, with `parse_input`.
     """
 
     #: The job's `conf`. It is set before ``__init__`` runs.
     conf: Any = None
 
-    #: Only a mapper has one.
+    #: The input's file, which only a mapper has.
     input_path: str | None = None
 
     _phase: str
@@ -41,10 +41,10 @@ class Task:
             self.conf = conf
 
     def setup(self) -> None:
-        """Runs once for each task, before its records."""
+        """Run once for each instance, before its records."""
 
     def teardown(self) -> Any:
-        """Runs once for each task, after its records. It may return or yield records."""
+        """Run once for each instance, after its records. This may return or yield more records."""
 
     def count(self, name: str, incr: int = 1, group: str | None = None) -> None:
         """Add to a counter. The default group is the name of the class."""
@@ -70,14 +70,14 @@ class Task:
         return self._task_context
 
     def parse_input(self) -> None:
-        """Run this task alone, over JSON lines, from `input_stream` to `output_stream`."""
+        """Run this instance alone, over JSON lines, from `input_stream` to `output_stream`."""
         import_module("hdpmanager.compat.one_task").run_instance(self, *self._task_streams)
 
 
 class Mapper(Task):
     """Turns each input record into any number of records."""
 
-    #: The file that it is reading. Under `simulate` it is None, unless that is given one.
+    #: The file that the mapper reads. Under `simulate` it is None, unless you name the input.
     input_path: str
 
     _phase = "map"
@@ -87,7 +87,7 @@ class Mapper(Task):
         yield line
 
     def line_grep(self) -> str | Iterable[str] | re.Pattern[str] | None:
-        """Return a substring, a list of them or a compiled regex to skip the lines without it."""
+        """Return a substring, a list of them or a compiled regex, to skip lines with no match."""
         return None
 
 

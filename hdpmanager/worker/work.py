@@ -24,20 +24,21 @@ def do_task(context: Context) -> None:
 
 def _splits(context: Context) -> Iterator[Split]:
     for piece in context.host.pieces():
-        context.position = Position(piece.path, piece.start)  # in case it does not open
+        # An error in opening must name the file.
+        context.position = Position(piece.path, piece.start)
         with context.host.split(piece) as split:
             yield split
 
 
 @contextmanager
 def task_output(context: Context) -> Iterator[Write]:
-    """Take the task's main output, and write its named outputs after that."""
+    """Open the task's main output, and write its named outputs once the main one is closed."""
     host = context.host
     with host.shuffle() if host.feeds_reducers else host.main_part() as write:
         yield write
     if not context.named:
         return
-    context.position, context.key = Position(), None  # an error from here on is about no input
+    context.position, context.key = Position(), None  # Later errors are about no input.
     for name, fill in context.named.parts():
         context.note_progress()
         part = host.part_name().partition(".")[0] if name == SKIPPED_FOLDER else host.part_name()

@@ -1,4 +1,4 @@
-/* Dividing a block of lines: among reducers, and by key. */
+/* Divides a block of lines among reducers, or by key. */
 #include "core.h"
 
 Py_ssize_t count_lines(Span block)
@@ -22,7 +22,7 @@ typedef struct {
     char *end;
 } Part;
 
-/* A list with bytes of each part's size, which are still to be filled. */
+/* Return a list with one unfilled bytes object for each of `parts`, of the size given there. */
 static PyObject *empty_blocks(Part *parts, int count)
 {
     PyObject *blocks = PyList_New(count);
@@ -82,7 +82,7 @@ static bool append_text(PyObject *list, const char *data, Py_ssize_t size)
     return is_added;
 }
 
-/* Takes the lines at the start of `rest` that have `key`, and adds a tab and the values of each. */
+/* Take the first lines of `rest` that have `key`, and add a tab and each line's values. */
 static bool gather_values(Span *rest, Span key, Buffer *values)
 {
     for (Span after = *rest, line; next_line(&after, &line); *rest = after) {

@@ -1,4 +1,4 @@
-/* Bytes that grow. A short record needs no allocation. */
+/* A growing buffer of bytes. A short record needs no allocation. */
 #include "core.h"
 
 void buffer_init(Buffer *buffer)

@@ -1,13 +1,13 @@
-/* Taking records from the user's code, and encoding each as a line.
+/* Takes records from the user's code, and encodes each as a line.
  *
- * Python code can run in any callback, and may use the collector again. So a line is made apart,
- * and is added only when it is whole.
+ * Python code can run in any callback, and may use the collector again. So a line is built in a
+ * buffer of its own, and is added only when it is whole.
  */
 #include "core.h"
 
 #include <structmember.h>
 
-/* Adds what `encode` returns for the value. */
+/* Append the bytes that `encode` returns for the value. */
 static bool add_by_python(Buffer *line, PyObject *encode, PyObject *value)
 {
     PyObject *bytes = PyObject_CallFunctionObjArgs(encode, value, NULL);
@@ -35,7 +35,7 @@ static bool encode_record(Collector *self, Buffer *line, PyObject *record)
     return add_by_python(line, self->other_line, record);
 }
 
-/* Frees the line, and adds it if it has been encoded. */
+/* Add the line if it has been encoded, free it, and call `on_full` if the collector is full. */
 static bool finish_line(Collector *self, Buffer *line, bool is_encoded)
 {
     bool is_added = is_encoded && self->add_line(self, line->data, line->size);
@@ -52,7 +52,8 @@ static PyObject *emit(PyObject *object, PyObject *arguments, PyObject *named)
     static char *names[] = {"key", "value", NULL};
     Collector *self = (Collector *)object;
     PyObject *key, *value;
-    if (!named && PyTuple_Size(arguments) == 2) { /* the parser takes as long as the encoding */
+    /* Parsing the arguments takes as long as the encoding, so the usual call skips the parser. */
+    if (!named && PyTuple_Size(arguments) == 2) {
         key = PyTuple_GetItem(arguments, 0);
         value = PyTuple_GetItem(arguments, 1);
     } else if (!PyArg_ParseTupleAndKeywords(arguments, named, "OO:emit", names, &key, &value))

@@ -1,6 +1,6 @@
-/* The C core. Each file has a twin in ../python, which says what it must do.
+/* The C core. Its twin in ../python says what it must do.
  *
- * It takes exact built-in types, and leaves all else to Python, so that errors have one author.
+ * The C code takes exact built-in types and leaves all else to Python, so errors read the same.
  */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* buffer.c: bytes that grow. It points into itself, so it must not be copied. */
+/* buffer.c: a growing buffer. A Buffer points into itself, so it must not be copied. */
 
 typedef struct {
     char *data;
@@ -17,11 +17,11 @@ typedef struct {
 } Buffer;
 
 void buffer_init(Buffer *buffer);
-/* Afterwards it is empty, and can be used again. */
+/* Free the memory. The buffer is then empty, and can be used again. */
 void buffer_free(Buffer *buffer);
 bool buffer_grow(Buffer *buffer, Py_ssize_t more);
 
-/* False, with MemoryError set, if it cannot. */
+/* Append `data`. Return false, with MemoryError set, if memory runs out. */
 static inline bool buffer_add(Buffer *buffer, const char *data, Py_ssize_t size)
 {
     if (size > buffer->room - buffer->size && !buffer_grow(buffer, size))
@@ -35,7 +35,7 @@ static inline bool buffer_add(Buffer *buffer, const char *data, Py_ssize_t size)
 
 typedef enum { NO_JSON, FLAT_JSON, ANY_JSON, SPACED_JSON } JsonLevel;
 
-/* False if it leaves the value to Python. It runs no Python code, and sets no error. */
+/* Append `value` as JSON, or return false to leave it to Python. Run no Python, set no error. */
 bool write_json(Buffer *out, PyObject *value, JsonLevel level, bool is_key);
 PyObject *plain_dumps(PyObject *module, PyObject *value);
 PyObject *loads(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
@@ -68,7 +68,7 @@ typedef struct {
     Py_ssize_t size;
 } Span;
 
-/* Moves the first line of `rest` to `line`, without its LF. False if there is none. */
+/* Move the first line of `rest` to `line`, without its LF. Return false if there is no line. */
 static inline bool next_line(Span *rest, Span *line)
 {
     const char *end = memchr(rest->start, '\n', (size_t)rest->size);
@@ -85,7 +85,7 @@ static inline Span key_of(Span line)
     return (Span){line.start, tab ? tab - line.start : line.size};
 }
 
-/* False, with TypeError set, for anything but bytes. */
+/* Point `span` at the content of `bytes`. Return false, with TypeError set, for any other type. */
 static inline bool span_of(PyObject *bytes, Span *span)
 {
     char *start;

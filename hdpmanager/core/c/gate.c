@@ -10,7 +10,7 @@ typedef struct {
     PyObject_HEAD
     PyObject *target;
     unsigned long owner;
-    Py_ssize_t depth; /* how often the owner has entered, and 0 if the gate is free */
+    Py_ssize_t depth; /* This counts the owner's nested entries, and is 0 if the gate is free. */
 } Gate;
 
 static void enter(Gate *self)

@@ -3,7 +3,7 @@
 
 /* The formula for `size` is the Python twin's, so that both are full at the same record. */
 enum { KEY_COST = 300, BYTE_COST = 3 };
-/* Finding a group is mostly waiting for memory. So lines queue up, and then all wait at once. */
+/* Finding a group is mostly waiting for memory, so lines are queued and looked up together. */
 enum { QUEUE_LINES = 32, QUEUE_BYTES = 4096 };
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     uint32_t hash;
-    uint32_t number; /* of its group, from 1 */
+    uint32_t number; /* This is the group's number, counted from 1. An empty slot has 0. */
 } Slot;
 
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
 } Queued;
 
 typedef struct {
-    Collector base; /* its `size` counts each queued line as a new key, so it is an upper bound */
-    Group *groups; /* in the order in which their keys came */
-    Slot *slots;   /* an open hash table, at most half full */
+    Collector base; /* `base.size` counts each queued line as a new key, so is an upper bound. */
+    Group *groups; /* The groups are in the order in which their keys came. */
+    Slot *slots;   /* The slots are an open hash table, at most half full. */
     size_t count, slot_count;
     uint64_t seed;
     Buffer queue_text;
@@ -115,7 +115,7 @@ static bool add_to_group(Groups *self, const char *line, Queued queued)
     return true;
 }
 
-/* Hints for the first slot that each line will try. GCC drops a call that only gives hints. */
+/* Prefetch the first slot that each line will try. Unless inlined, GCC would drop the call. */
 static inline __attribute__((always_inline)) void prefetch_groups(Groups *self)
 {
     Group *likely[QUEUE_LINES];
@@ -133,8 +133,8 @@ static inline __attribute__((always_inline)) void prefetch_groups(Groups *self)
     }
 }
 
-/* Whatever looks at the groups, or at their size, calls this first. If memory runs out, the lines
- * that are not yet in a group stay in the queue.
+/* Move the queued lines into their groups, as must be done before the groups or their size are
+ * read. If memory runs out, the lines that are not yet in a group stay in the queue.
  */
 static bool empty_queue(Groups *self)
 {
@@ -257,7 +257,7 @@ static PyObject *groups_new(PyTypeObject *type, PyObject *arguments, PyObject *P
 {
     Groups *self = (Groups *)collector_new(type, arguments, add_line);
     if (self) {
-        /* An address is random, so no input makes keys collide in every run. */
+        /* The address is random, so no input can make keys collide every time. */
         self->seed = (uintptr_t)self * 0x9E3779B97F4A7C15u;
         buffer_init(&self->queue_text);
     }

@@ -1,7 +1,7 @@
-/* JSON to built-in values. Whatever is wrong or rare, it leaves to Python.
+/* Parses JSON into built-in values, and leaves whatever is wrong or rare to Python.
  *
- * The text ends in a NUL, which nothing here accepts, so no function reads past it.
- * Each takes a cursor and moves it on, or gives up by returning NULL.
+ * The text ends in a NUL, which nothing here accepts, so no function reads past the end. Each
+ * function advances a cursor, and a `read_` function gives up by returning NULL or false.
  */
 #include "core.h"
 
@@ -41,7 +41,7 @@ static inline bool take_digits(Cursor at)
     return *at > start;
 }
 
-/* Up to a quote, a backslash or a control character. */
+/* Take the text up to a quote, a backslash or a control character. */
 static inline Span take_plain_text(Cursor at)
 {
     const char *start = *at, *end = start;
@@ -51,7 +51,7 @@ static inline Span take_plain_text(Cursor at)
     return (Span){start, end - start};
 }
 
-/* Four hexadecimal digits, or -1. */
+/* Take four hexadecimal digits and return their value, or -1 if they are not there. */
 static long take_code(Cursor at)
 {
     long code = 0;
@@ -64,7 +64,7 @@ static long take_code(Cursor at)
     return code;
 }
 
-/* A lone surrogate becomes bytes that will not decode. */
+/* Append a code point as UTF-8. A lone surrogate becomes bytes that will not decode. */
 static bool add_character(Buffer *text, long code)
 {
     static const unsigned char first_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
@@ -90,7 +90,7 @@ static bool add_escaped(Cursor at, Buffer *text)
     return code >= 0 && add_character(text, code);
 }
 
-/* The cursor is behind the opening quote. */
+/* Read a string. The cursor must be just after the opening quote. */
 static PyObject *read_str(Cursor at)
 {
     Span plain = take_plain_text(at);
@@ -110,7 +110,7 @@ static PyObject *read_str(Cursor at)
     return value;
 }
 
-/* Records repeat their names, so the last ones are kept, with their hashes. */
+/* Read a member's name. Records repeat their names, so recent ones are cached with their hashes. */
 static PyObject *read_name(Cursor at)
 {
     static struct {
@@ -225,7 +225,7 @@ static PyObject *read_value(Cursor at, int depth_left)
     return take_word(at, "false") ? Py_NewRef(Py_False) : NULL;
 }
 
-/* One value, or a tuple of those that have tabs between them. */
+/* Read one value, or a tuple of several values that have tabs between them. */
 static PyObject *read_fields(const char *text, const char *end)
 {
     PyObject *first = read_value(&text, DEEPEST);

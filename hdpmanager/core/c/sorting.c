@@ -1,8 +1,8 @@
-/* Sorting lines by their bytes. It is a merge sort, so sorted stretches cost little. */
+/* Sorts lines by their bytes. A merge sort is used, so sorted stretches cost little. */
 #include "core.h"
 
 typedef struct {
-    uint64_t head; /* the first bytes in which lines can differ, as a number that sorts alike */
+    uint64_t head; /* This holds the first bytes that can differ, as a number that sorts alike. */
     Span text;
 } Line;
 
@@ -15,7 +15,7 @@ static inline bool is_before(const Line *left, const Line *right)
     return order ? order < 0 : left->text.size < right->text.size;
 }
 
-/* `spare` has room for half of the lines. */
+/* Sort the lines in place. `spare` must have room for half of them. */
 static void merge_sort(Line *lines, Py_ssize_t count, Line *spare)
 {
     Py_ssize_t half = count / 2;
@@ -28,7 +28,7 @@ static void merge_sort(Line *lines, Py_ssize_t count, Line *spare)
     memcpy(spare, lines, (size_t)half * sizeof(Line));
     Line *left = spare, *right = lines + half, *out = lines;
     while (left < spare + half && right < lines + count) {
-        bool takes_right = is_before(right, left); /* with no branch, which could not be foreseen */
+        bool takes_right = is_before(right, left); /* A branch here would often be mispredicted. */
         *out++ = *(takes_right ? right : left);
         right += takes_right;
         left += !takes_right;

@@ -1,4 +1,4 @@
-/* Built-in values as JSON in UTF-8. */
+/* Writes built-in values as JSON in UTF-8. */
 #include "core.h"
 
 #include <math.h>
@@ -34,7 +34,7 @@ static bool write_escape(Buffer *out, char byte)
 static bool write_str(Buffer *out, PyObject *value, Style style)
 {
     Py_ssize_t size, written = 0;
-    const char *text = PyUnicode_AsUTF8AndSize(value, &size); /* it fails on a surrogate */
+    const char *text = PyUnicode_AsUTF8AndSize(value, &size); /* This fails on a surrogate. */
     if (!text || !write_word(out, "\""))
         return false;
     for (Py_ssize_t i = 0; i < size; i++) {
@@ -111,7 +111,7 @@ static bool write_object(Buffer *out, PyObject *dict, int depth_left, Style styl
     return write_word(out, "}");
 }
 
-/* A key's dicts and negative zeros have a canonical form, which Python gives them. */
+/* Write a value. Dicts and negative zeros in a key are left to Python, for their canonical form. */
 static bool write_value(Buffer *out, PyObject *value, int depth_left, Style style)
 {
     if (PyUnicode_CheckExact(value))

@@ -6,11 +6,11 @@ from array import array
 
 
 def partition(block: bytes, part_count: int, seed: int, width: int) -> list[bytes]:
-    """Each part's lines, by Hadoop's hash of the first `width` bytes of their keys."""
+    """Divide the lines into blocks, by Hadoop's hash of the first `width` bytes of each key."""
     parts: list[list[bytes]] = [[] for _ in range(part_count)]
     for line in block.split(b"\n")[:-1]:
         key, value = line.partition(b"\t")[0][:width], seed
-        if len(key) < 100 and key.isascii():  # the same, in half the time
+        if len(key) < 100 and key.isascii():  # This gives the same hash in half the time.
             for byte in key:
                 value = 31 * value + byte
         else:
@@ -25,7 +25,7 @@ def sort_lines(block: bytes) -> bytes:
 
 
 def by_key(block: bytes) -> tuple[list[str], list[str]]:
-    """The key of each run of lines, and all its values as one text, with tabs between them."""
+    """Group adjacent lines by key. Return the keys, and each key's values joined by tabs."""
     keys: list[str] = []
     pieces = []
     last = None

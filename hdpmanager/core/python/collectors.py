@@ -1,4 +1,4 @@
-"""Taking records from the user's code. Each is encoded at once, so that it cannot change."""
+"""Collectors of the user's records. A record is encoded at once, so that it cannot change."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from hdpmanager.core.encoding import ANY_JSON, FLAT_JSON, Encoding
 from hdpmanager.core.python.json_text import plain_dumps
 
-# Bytes in memory: for a key beside its text, and for each byte as it grows and is taken.
+# These estimate the bytes of memory for each key, and for each byte of text with its copies.
 _KEY_COST = 300
 _BYTE_COST = 3
 
@@ -22,9 +22,9 @@ def _with_short_cut(encode: Callable[[Any], bytes], json_level: int) -> Callable
 
 
 class Collector:
-    """It calls `on_full` after each record that leaves its size above the capacity.
+    """Encodes records, and calls `on_full` after each one that leaves `size` above the capacity.
 
-    `emit` takes a pair and `consume` many records. `add` takes an encoded one, however full it is.
+    `emit` takes a pair and `consume` many records. `add` takes a line, and never calls `on_full`.
     """
 
     def __init__(self, encoding: Encoding, capacity: int, on_full: Callable[[], None], /) -> None:
@@ -37,7 +37,7 @@ class Collector:
 
 
 class LineCollector(Collector):
-    """Lines in the order in which they come."""
+    """Keeps lines in the order in which they come."""
 
     def __init__(self, encoding: Encoding, capacity: int, on_full: Callable[[], None], /) -> None:
         super().__init__(encoding, capacity, on_full)
@@ -70,12 +70,12 @@ class LineCollector(Collector):
 
 
 class Groups(Collector):
-    """One line for each key, with a tab before each of its values."""
+    """Keeps one line for each key, with a tab before each of the key's values."""
 
     def __init__(self, encoding: Encoding, capacity: int, on_full: Callable[[], None], /) -> None:
         super().__init__(encoding, capacity, on_full)
         self._values: dict[bytes, bytearray] = {}
-        #: The same by the key itself, where that is text, so that it is encoded only once.
+        #: This finds the same values by a str key itself, so that the key is encoded only once.
         self._by_text: dict[str, bytearray] = {}
         self._whole_number = int if encoding.json_values else None
 
@@ -91,7 +91,7 @@ class Groups(Collector):
         self.consume([(key, value)])
 
     def consume(self, records: Iterable[Any], /) -> None:
-        # Counting words is the commonest job, and a call for each would double its time.
+        # Counting words is the commonest job, and a call for each word would double its time.
         find, whole_number = self._by_text.get, self._whole_number
         for record in records:
             if type(record) is tuple and len(record) == 2:
@@ -125,7 +125,7 @@ class Groups(Collector):
         return sum(values.count(b"\t") for values in self._values.values())
 
     def take(self, least_values: int, /) -> bytes:
-        """The lines of the keys that have so many values. The keys stay, with none."""
+        """Return the lines with at least `least_values` values. Their keys stay, with no values."""
         lines = []
         for key, values in self._values.items():
             if values.count(b"\t") >= least_values:

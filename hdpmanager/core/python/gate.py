@@ -1,4 +1,4 @@
-"""Letting the user's threads emit records one at a time."""
+"""A gate that lets the user's threads emit records one at a time."""
 
 from __future__ import annotations
 

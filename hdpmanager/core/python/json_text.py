@@ -17,7 +17,7 @@ _SCALARS: dict[type, Callable[[Any], str]] = {
 
 
 def plain_dumps(value: Any) -> str | None:
-    """Compact JSON, or None for a value that is left to the library."""
+    """Return the value as compact JSON, or None if it must be left to the JSON library."""
     kind = type(value)
     if kind is not tuple and kind is not list:
         return _SCALARS[kind](value) if kind in _SCALARS else None
@@ -30,5 +30,5 @@ def plain_dumps(value: Any) -> str | None:
 
 
 def loads(read: Callable[[str], Any], text: str) -> Any:
-    """What `read` makes of JSON values with tabs between them. The C twin seldom needs to ask."""
+    """Parse tab-separated JSON values with `read`. The C twin calls `read` only for rare cases."""
     return read(text)

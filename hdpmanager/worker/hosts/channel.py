@@ -1,6 +1,6 @@
 """The messages that a task sends to whoever started it.
 
-They share a pipe with whatever the task prints. A random marker tells them apart.
+Messages share a pipe with whatever the task prints. A random marker tells the two apart.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ class Status(NamedTuple):
 
 
 class Exited(NamedTuple):
-    """From the process that started the task."""
+    """Gives a task's exit status. The process that started the task sends this message."""
 
     status: int
 
@@ -31,7 +31,7 @@ class Channel:
         self._descriptor = 2
 
     def open(self, descriptor: int) -> None:
-        """In the task: make `descriptor` the log. User code gets no other standard stream."""
+        """In the task, send both output streams to `descriptor`, and leave standard input empty."""
         self._descriptor = os.dup(descriptor)
         os.dup2(descriptor, 1)
         os.dup2(descriptor, 2)
@@ -48,8 +48,8 @@ class Channel:
             data = data[os.write(self._descriptor, data) :]
 
     def receive(self, line: bytes) -> Any:
-        """The message in a line from the task. Any other line is returned as text for the log."""
+        """Return the message in a line from the task, or else the line as text for the log."""
         if line.startswith(self._marker):
-            with suppress(Exception):  # a message that a kill cut short is no message
+            with suppress(Exception):  # A kill may have cut the message short.
                 return pickle.loads(a2b_base64(line.removeprefix(self._marker)))
         return line.decode("utf-8", "replace").rstrip("\r\n")

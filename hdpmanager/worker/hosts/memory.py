@@ -38,7 +38,7 @@ class MemoryRun:
         self.tally = Tally()
 
     def again(self, spec: Spec | None = None) -> MemoryRun:
-        """Return a run that is given the same, and in which no task has run yet."""
+        """Return a fresh run with the same side inputs, code and cuts, and `spec` if given."""
         return MemoryRun(spec or self.spec, self.side_records, self.load_code, self.key_cuts)
 
 
@@ -85,4 +85,4 @@ class MemoryHost(Host):
 
 class _KeptBytes(io.BytesIO):
     def close(self) -> None:
-        """Keep the bytes, since a writer closes its file before they are taken."""
+        """Stay open, since a writer closes its file before the host takes the bytes."""

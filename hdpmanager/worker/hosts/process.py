@@ -1,4 +1,4 @@
-"""What the hosts share whose task has a process of its own, which runs from the egg."""
+"""The base of the hosts whose task runs from the egg, in a process of its own."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _SECONDS_TO_EXIT = 5
 
 class ProcessHost(Host):
     scratch: str
-    #: The way to whoever started the process.
+    #: The channel leads to whoever started the process.
     channel: Channel
     #: The local folder that holds the attempt's files until it is committed.
     attempt_folder: str
@@ -43,7 +43,7 @@ class ProcessHost(Host):
         """Do `work` as this process's one task, and commit its outcome."""
         # Buffers hold many objects and no cycles, so frequent collections would only rescan them.
         gc.set_threshold(200_000, 20, 100)
-        gc.freeze()  # nor need the modules so far be scanned, not even at exit
+        gc.freeze()  # The modules loaded so far need no scanning either, not even at exit.
         gc.enable()
         context, process_id = Context(self), os.getpid()
         try:
@@ -56,19 +56,18 @@ class ProcessHost(Host):
             _flush_prints()
             self.commit(Outcome(context.tally, result=result))
         except BaseException as error:
-            if os.getpid() != process_id:  # a child that the user's code forked is on its way out
+            if os.getpid() != process_id:  # A child that the user's code forked is exiting.
                 raise
             _flush_prints()
             self.commit(Outcome(Tally(), context.failure(error)))
-            os._exit(1)  # without waiting for the user's threads
-        signal.alarm(
-            _SECONDS_TO_EXIT
-        )  # the work is done, so a thread that never ends may be killed
+            os._exit(1)  # This does not wait for the user's threads.
+        # The work is done, so a thread that never ends may be killed.
+        signal.alarm(_SECONDS_TO_EXIT)
 
     def _prepare(self, context: Context) -> None:
         imports = self.spec.imports
         for name, target in self.links.items():
-            with suppress(FileExistsError):  # the tasks of Hadoop's local runner share a folder
+            with suppress(FileExistsError):  # The tasks of Hadoop's local runner share a folder.
                 os.symlink(target, name)
         if LIBRARIES_LINK in self.links:
             sys.path.append(os.path.abspath(LIBRARIES_LINK))
@@ -85,14 +84,15 @@ class ProcessHost(Host):
     def _import_code(self) -> None:
         loading.import_script(self.spec.imports)
         for _, task in self.spec.tasks:
-            if isinstance(task, Code) and task.pickled:  # it may bring the classes of records
+            if isinstance(task, Code) and task.pickled:  # The pickle may define records' classes.
                 self.load(task)
         if self.phase == "map" and len(self.pieces()) > 1:
             from hdpmanager.worker.hosts.user_state import UserState
 
             codes = dict.fromkeys(each for each in self.spec.references if isinstance(each, Code))
             self._user_state = UserState(self.spec.imports, list(map(self.load, codes)))
-            self._surroundings.note_variables()  # a library may need those that its import has set
+            # A library may need the variables that its import has set.
+            self._surroundings.note_variables()
 
     def _load_code(self, code: Code) -> Any:
         return loading.load(code, self.spec.imports)
@@ -121,7 +121,7 @@ class ProcessHost(Host):
 
 
 def merge_folder(folder: str, target: str) -> None:
-    """Move all that is in a folder into another, which keeps its own permissions."""
+    """Move the contents of `folder` into `target`, which keeps its own permissions."""
     import shutil
 
     os.makedirs(target, exist_ok=True)

@@ -31,7 +31,7 @@ class Surroundings:
             os.symlink(os.path.join(self._start, name), name)
 
     def note_variables(self) -> None:
-        """Take the environment as it is now for the one that each split begins with."""
+        """Record the current environment as the one that each split begins with."""
         self._variables = _variables()
 
     def have_changed(self) -> bool:
@@ -39,13 +39,13 @@ class Surroundings:
             return True
         try:
             return os.getcwd() != self._folder or self._shipped != set(os.listdir())
-        except OSError:  # the user's code has removed its working directory
+        except OSError:  # The user's code has removed its working directory.
             return True
 
     def restore(self) -> None:
         import shutil
 
-        # The new folder has the same path, by which a module from a shipped file knows its place.
+        # The new folder keeps the path, which modules imported from shipped files remember.
         with suppress(FileNotFoundError):
             os.rename(self._folder, used := f"{self._folder}-{os.urandom(6).hex()}")
             shutil.rmtree(used, ignore_errors=True)
@@ -56,6 +56,6 @@ class Surroundings:
 
 
 def _variables() -> dict[bytes, bytes]:
-    # Through the public mapping, this would take longer than mapping a small file.
+    # Reading os.environ itself would take longer than mapping a small file.
     everything = vars(os.environ)["_data"]
     return {name: value for name, value in everything.items() if _INPUT_VARIABLES not in name}

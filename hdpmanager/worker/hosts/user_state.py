@@ -19,7 +19,7 @@ from hdpmanager.worker.usercode.loading import origin_of
 
 
 class UserState:
-    """The globals of the user's modules, and all that they and some other objects hold."""
+    """Watches the globals of the user's modules, the given objects, and all that they refer to."""
 
     def __init__(self, imports: Imports, objects: list[Any]) -> None:
         self._libraries = imports.libraries
@@ -27,11 +27,11 @@ class UserState:
         self._modules = self._find_modules()
         try:
             self._watch = None if self._depends_on_input() else Watch(self._modules, objects)
-        except Exception:  # such as for an open file, whose state is not to be had
+        except Exception:  # Some state cannot be captured, such as an open file's.
             self._watch = None
 
     def has_changed(self) -> bool:
-        """When in doubt, it has."""
+        """Tell whether the user's state has changed. When in doubt, return True."""
         if self._module_count != len(sys.modules):
             self._module_count = len(sys.modules)
             if self._find_modules().keys() != self._modules.keys():
@@ -48,7 +48,7 @@ class UserState:
             del sys.modules[name]
         sys.modules["__main__"] = ModuleType("__main__")
         self._modules, self._watch = {}, None
-        gc.collect(1)  # or the files that they hold open would pile up
+        gc.collect(1)  # Otherwise the old modules' open files would pile up.
 
     def _find_modules(self) -> dict[str, ModuleType]:
         return {name: each for name, each in list(sys.modules.items()) if self._is_users(each)}

@@ -20,14 +20,15 @@ from hdpmanager.records.values import SCALARS
 _LOCKS = {type(threading.Lock()), type(threading.RLock())}
 _FUTURE_IMPORT = type(annotations)
 _STATELESS = SCALARS | _LOCKS | {bytes, _FUTURE_IMPORT}
-#: Longer containers are only held equal to a copy. Up to this length, even lengths are identical.
+#: Longer containers are only compared with a copy. Python caches the ints up to this one, so the
+#: lengths of shorter containers can be compared by identity.
 _LARGE = 256
 _DICTS = dict, defaultdict, OrderedDict
 _CACHE = type(functools.cache(int))
 
 
 class Watch:
-    """Containers must hold the very same items, which is quick to see. All else is pickled."""
+    """Detects changes: in containers by their items' identity, which is quick, else by pickling."""
 
     def __init__(self, modules: Mapping[str, ModuleType], objects: list[Any]) -> None:
         self._modules = modules
@@ -65,7 +66,7 @@ class Watch:
 
     def has_changed(self) -> bool:
         for cache in self._caches:
-            cache.cache_clear()  # which makes it what it was at first
+            cache.cache_clear()  # Every watched cache was empty at first.
         if not all(map(is_, self._contents(), self._at_first)) or self._large != self._copies:
             return True
         return bool(self._others) and self._pickle_others()[0] != self._pickled
@@ -116,7 +117,7 @@ class Watch:
         return not is_users and "<" not in value.__qualname__
 
     def _pickle_others(self) -> tuple[bytes, list[Any]]:
-        """Their state, and the code that they refer to."""
+        """Return a pickle of the other objects, and the code that those objects refer to."""
         file = io.BytesIO()
         pickler = _NamingCode(file)
         with warnings.catch_warnings():
@@ -135,4 +136,4 @@ class _NamingCode(pickle.Pickler):
         if value is int or not (is_code or type(value) in _STATELESS):
             return NotImplemented
         self.named.append(value)
-        return int, (id(value),)  # a recipe that is never loaded
+        return int, (id(value),)  # The pickle is only compared, never loaded.

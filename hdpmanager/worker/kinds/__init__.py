@@ -1,1 +1,1 @@
-"""The kinds of task: classes, functions and commands."""
+"""The kinds of mapper and reducer, and how each is checked and called."""

@@ -1,4 +1,4 @@
-"""What a kind of task decides, and how the kinds that are Python code run."""
+"""What a kind decides, and how the kinds that are Python code run."""
 
 from __future__ import annotations
 
@@ -25,35 +25,35 @@ class Kind:
     name: str
     #: Whether a mapper is told each line's byte offset.
     takes_offsets = False
-    #: Whether its tasks read and write lines as Streaming's options describe them.
+    #: Whether mappers and reducers read and write lines as Streaming's options describe them.
     has_streamings_lines = False
-    #: Whether a reducer runs with no input. Hadoop then drops what it gives.
+    #: Whether a reducer runs even with no input. Hadoop then drops the reducer's output.
     reduces_nothing = False
 
     def __str__(self) -> str:
         return self.name
 
     def claims(self, role: str, task: Any) -> bool:
-        """Whether the user means `task` to be of this kind."""
+        """Tell whether the user means `task` to be of this kind."""
         raise NotImplementedError
 
     def check(self, role: str, task: Any) -> None:
-        """Raise `InvalidJobError` if it cannot play that role."""
+        """Raise `InvalidJobError` if `task` cannot play the role."""
 
     def slips(self, role: str, task: Any) -> Iterable[str]:
-        """Warnings of what is most likely a slip, though it can run."""
+        """Return warnings of likely mistakes in `task` that do not stop it from running."""
         return ()
 
     def adapt(self, spec: Spec) -> Spec:
-        """The settings, with what this kind decides for itself."""
+        """Return the spec with the choices that this kind makes for itself."""
         return spec._replace(kind=self.name)
 
     def run_map(self, context: Context, splits: Iterable[Split], write: Write) -> None:
-        """Each split gets a mapper of its own, as on Hadoop. They share the buffer."""
+        """Run a new mapper over each split, as on Hadoop. The mappers share one buffer."""
         raise NotImplementedError
 
     def run_reduce(self, context: Context, blocks: Iterable[bytes], write: Write) -> None:
-        """`blocks` holds sorted lines. With none, no user code runs: Hadoop would drop its work."""
+        """Reduce the sorted lines. With none, run no user code: Hadoop would drop its output."""
         rest = context.load_meter.watching(blocks, counts_lines=self.has_streamings_lines)
         first = list(islice(rest, 1))
         if first or self.reduces_nothing:
@@ -65,16 +65,16 @@ class Kind:
 
 
 def with_raw_lines(spec: Spec) -> Spec:
-    """Only classes choose their serializers."""
+    """Return the spec with raw input and output, since only classes choose their serializers."""
     inputs = tuple(source._replace(serializer="raw") for source in spec.inputs)
     return spec._replace(inputs=inputs, inter=TYPED, output="raw")
 
 
 class PythonKind(Kind):
-    """Its tasks are called in this process, by the record loops."""
+    """Calls the user's code in the task's own process, through the record loops."""
 
     def step(self, context: Context, task: Any, phase: str) -> Step:
-        """`task` is None for the identity."""
+        """Wrap `task` in a `Step`. None stands for the identity."""
         raise NotImplementedError
 
     def run_map(self, context: Context, splits: Iterable[Split], write: Write) -> None:
@@ -102,7 +102,7 @@ class PythonKind(Kind):
     def map_split(
         self, context: Context, split: Split, sink: Sink, form: RecordFormat | None = None
     ) -> None:
-        """Run a new mapper over a split. `form` reads it in place of its input's own format."""
+        """Run a new mapper over a split. `form`, if given, replaces the input's own format."""
         context.position = Position(split.path, split.start)
         source = context.spec.inputs[split.input_index]
         context.position.encoding = source.encoding

@@ -1,4 +1,4 @@
-"""Whether a class can be a mapper, a combiner or a reducer."""
+"""Checks that a class can be a mapper, a combiner or a reducer."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def check_class(role: str, task: Any) -> None:
 
 
 def _is_inherited(task: type, method: str) -> bool:
-    """Whether it is the library's own."""
+    """Tell whether the class has only the library's default for the method."""
     owner = next(base for base in task.__mro__ if method in vars(base))
     return owner.__module__.startswith("hdpmanager.")
 

@@ -1,4 +1,4 @@
-"""Tasks that are subclasses of `Mapper`, `Combiner` and `Reducer`, or only their one method."""
+"""The kind for subclasses of `Mapper`, `Combiner` and `Reducer`, and for plain functions."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from hdpmanager.worker.kinds.plain_functions import (
 )
 from hdpmanager.worker.loops.step import Step
 
-_GENERATOR_FLAG = 0x20  # inspect.CO_GENERATOR, without the cost of importing inspect
+_GENERATOR_FLAG = 0x20  # This is inspect.CO_GENERATOR, but inspect is slow to import.
 
 
 class Classes(PythonKind):
@@ -81,13 +81,13 @@ class PlainStep(IdentityStep):
 
 
 class ClassStep(Step):
-    """`task` is a class, or an instance that the user has made."""
+    """Calls the methods of `task`, which is a class or an instance that the user has made."""
 
     def __init__(self, task: Any, context: Context, phase: str) -> None:
         is_class = isinstance(task, type)
         self._task: Any = object.__new__(task) if is_class else task
         self._task._task_context = context
-        self._task._phase = phase  # a Reducer may serve as a combiner
+        self._task._phase = phase  # A Reducer may serve as a combiner.
         if is_class:
             self._task.conf = context.load(context.spec.conf)
             self._task.input_path = context.position.path if phase == "map" else None
@@ -127,7 +127,7 @@ def _yields(function: Any) -> bool:
 
 def _records(method: Any, calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
     if _yields(method):
-        return chain.from_iterable(starmap(method, calls))  # no frame of ours for each record
+        return chain.from_iterable(starmap(method, calls))  # This adds no Python frame per record.
     return _returned_records(method, calls)
 
 

@@ -1,4 +1,4 @@
-"""Tasks that are functions with a writer, as in Pydoop Script."""
+"""The kind for functions that take a writer, as in Pydoop Script."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from hdpmanager.worker.kinds.writer import JobConf, Writer
 from hdpmanager.worker.loops.step import Step
 from hdpmanager.worker.spec import Spec
 
-_IDENTITY_GROUP = "hdpmanager.worker.functions"  # users' code may look counters up by it
+_IDENTITY_GROUP = "hdpmanager.worker.functions"  # Users' code may look counters up by this name.
 
 
 class Functions(PythonKind):
@@ -45,7 +45,7 @@ class Functions(PythonKind):
 
 
 class FunctionStep(Step):
-    """Calls a function with a writer. Its threads may emit too, so all passes through a gate."""
+    """Calls a function with a writer. A gate guards `emit`, as the user's threads may call it."""
 
     def __init__(self, function: Any, context: Context, phase: str) -> None:
         self._function = function
@@ -71,7 +71,7 @@ class FunctionStep(Step):
                     self._note(result)
 
     def _note(self, result: Any) -> None:
-        """A number or a truth may be a mere status. Anything else was meant as a record."""
+        """Count a returned value as a dropped record, except an int, which may be a status."""
         self._tally.dropped_returns += not isinstance(result, int)
 
     def pass_on(self, records: Iterable[Any], sink: Sink) -> None:
@@ -104,7 +104,7 @@ def identity_reducer(key: Any, values: Iterable[Any], writer: Writer) -> None:
 
 
 def takes_conf(function: Any, role: str = "mapper") -> bool:
-    """Whether a function has the fourth argument. Refuses one that cannot be a task."""
+    """Tell whether a function takes a fourth argument, `conf`. Raise if it cannot play the role."""
     import inspect
 
     name = getattr(function, "__name__", repr(function))

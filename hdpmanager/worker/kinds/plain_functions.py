@@ -7,7 +7,7 @@ from typing import Any
 
 from hdpmanager.errors import InvalidJobError
 
-#: As a reducer or combiner, each gives the key with its result. They go with any Python task.
+#: As a reducer or combiner, a fold gives the key and its result. Folds suit classes and functions.
 FOLDS: dict[str, Callable[[Iterable[Any]], Any]] = {"sum": sum, "min": min, "max": max}
 
 
@@ -51,7 +51,7 @@ def is_plain(role: str, task: Any) -> bool:
 
 
 def _returns_records(task: Any) -> bool:
-    """Guess the style of a function that fits both, where no other task decides it."""
+    """Guess whether a function that fits both styles returns its records or emits them."""
     import inspect
 
     from hdpmanager.worker.kinds.slips import names_in_reach, returns_a_value
@@ -87,7 +87,7 @@ def check_plain(role: str, task: Any) -> None:
 
 
 def with_lists_as_pairs(mapper: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Before a reducer, a list cannot be a record, so a list comprehension may give many."""
+    """Wrap a mapper so that a returned list is many records. Before a reducer, it cannot be one."""
 
     def map_record(record: Any) -> Any:
         result = mapper(record)

@@ -1,4 +1,4 @@
-"""The kinds by name, and the kind of a task. Each loads when it is used."""
+"""Finding a kind by its name, or from the user's code. A kind is imported when it is used."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def kind_named(name: str) -> Kind:
 
 
 def kind_of(role: str, task: Any) -> Kind:
-    """Check a task in its role, and return its kind."""
+    """Check a mapper, combiner or reducer in its role, and return its kind."""
     if is_fold(task):
         if role == "mapper":
             raise InvalidJobError(f"{task.__name__} can be a reducer or a combiner, not a mapper")
@@ -42,13 +42,13 @@ def kind_of(role: str, task: Any) -> Kind:
 
 
 def check_task(role: str, task: Any) -> None:
-    """Raise for a task that cannot play its role in any job."""
+    """Raise if `task` cannot play its role in any job."""
     if not fits_both_styles(role, task):
         kind_of(role, task)
 
 
 def kind_of_tasks(tasks: Iterable[tuple[str, Any]]) -> Kind:
-    """Check a job's tasks, and return their kind. One that fits both styles follows the others."""
+    """Check `tasks`, and return their kind. A function that fits both styles follows the others."""
     given = [(role, task) for role, task in tasks if task is not None]
     followers = [each for each in given if fits_both_styles(*each)]
     leaders = [each for each in given if not fits_both_styles(*each)]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
-#: What other tools call our methods.
+#: This maps other frameworks' names for methods to ours.
 _OTHER_NAMES = {
     **{f"{role}_init": "setup" for role in ("mapper", "combiner", "reducer")},
     **{f"{role}_final": "teardown" for role in ("mapper", "combiner", "reducer")},
@@ -40,7 +40,7 @@ def _own_members(task: type) -> dict[str, Any]:
 
 
 def calls(task: Any, name: str) -> bool:
-    """Whether the code of a class or function names that method of the library's."""
+    """Tell whether the code of a class or function mentions the library's method `name`."""
     own = _own_members(task) if isinstance(task, type) else {"": task}
     codes = (getattr(each, "__code__", None) for each in own.values())
     return name not in own and any(name in names_in(code) for code in codes)

@@ -11,7 +11,7 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 
 class Writer:
-    """The third argument of a map, combine or reduce function."""
+    """Takes the output of a map, combine or reduce function, as the function's third argument."""
 
     #: ``emit(key, value)`` writes one record.
     emit: Callable[[Any, Any], None]
@@ -43,7 +43,7 @@ class Writer:
 
 
 class JobConf(dict[str, str]):
-    """The optional fourth argument of a function: the job's properties, under their exact names."""
+    """Holds the job's properties by their exact names, as a function's optional fourth argument."""
 
     def get_int(self, key: str, default: Any = None) -> Any:
         """Return the property as an int, or `default` if it is not set."""

@@ -18,10 +18,10 @@ from hdpmanager.worker.loops.step import Step
 
 # Between flushes, fewer values are not worth a call of the combiner.
 _WORTH_COMBINING = 8
-# So much of a key's values, as encoded, goes to one call.
+# One call of the combiner gets about this many bytes of a key's encoded values at most.
 _COMBINED_BYTES = 4 * BLOCK_BYTES
-# A few keys with many values are combined long before the buffer is full: beyond this size, and so
-# much more for each key.
+# A few keys with many values are combined long before the buffer is full: once its size passes the
+# first number, plus the second for each key.
 _EARLY_SIZE, _EARLY_SIZE_FOR_A_KEY = 16 * MB, 600
 # Keys are rare if they have fewer values each than this when the buffer is full. With no combiner
 # they are judged sooner: so few repeats among the first keys mean 100,000 keys or more.
@@ -52,7 +52,7 @@ class GroupBuffer(Sink):
             self._make_room()
 
     def gives_up(self) -> bool:
-        """Whether keys have proved too rare to be worth grouping. It is then empty."""
+        """Tell whether keys have proved too rare to be worth grouping. If so, flush the buffer."""
         if not self._combiner and len(self._groups) >= _FIRST_KEYS:
             self._judge_keys(_RARE_AT_FIRST)
         if not self._keys_are_rare:
@@ -136,13 +136,13 @@ class _Counting(Sink):
 
 
 class _Combined(Sink):
-    """Hands values to the combiner, and puts what it gives back under the key that they had."""
+    """Hands values to the combiner, and puts its results back under the same key."""
 
     def __init__(self, context: Context, groups: core.Groups) -> None:
         self._context = context
         self._add = groups.add
         self._value_bytes = context.inter.shuffle_encoding().value_bytes
-        #: The current key if it cannot change, so that getting it back needs no check.
+        #: This is the current key if it is immutable, so that getting it back needs no check.
         self._key: Any = self
         self._key_bytes = b""
 

@@ -16,7 +16,7 @@ from hdpmanager.worker.loops.step import Step
 
 
 class ShuffleSink(Sink):
-    """Groups records while their keys repeat. Otherwise it is quicker just to write them."""
+    """Groups records while their keys repeat. Rare keys are quicker to write directly."""
 
     def __init__(self, context: Context, write: Write, combiner: Step | None) -> None:
         if context.spec.shuffle.key_order:
@@ -52,7 +52,7 @@ def _tagging(context: Context, write: Write) -> Write:
 
 
 class SampleSink(LineWriter):
-    """For the pass that finds where to cut the keys under `sort_keys`."""
+    """Writes a sample of the keys, from which `sort_keys` finds where to cut them into ranges."""
 
     def __init__(self, context: Context, write: Write) -> None:
         from hdpmanager.worker.shuffle.key_order import KeyOrder

@@ -82,7 +82,7 @@ class HeldRecords(Sink):
         self.records: deque[Any] = deque()
 
     def taken(self) -> Iterator[Any]:
-        """Yield each record and drop it. One that a thread adds meanwhile is not lost."""
+        """Yield and remove each record. A record that a thread adds meanwhile is not lost."""
         while self.records:
             yield self.records.popleft()
 
@@ -100,7 +100,7 @@ class HeldRecords(Sink):
         try:
             return self._copy(value)
         except Exception as error:
-            with self._context.critical():  # the input is not at fault, so it must not be skipped
+            with self._context.critical():  # The input is not at fault, so must not be skipped.
                 raise RecordError(
                     f"under max_errors a record waits as a copy, and {brief(value)} cannot be "
                     f"copied ({error}). Convert it, as with list() or str()."

@@ -13,15 +13,15 @@ from hdpmanager.errors import RecordError
 from hdpmanager.records.lines import MB
 from hdpmanager.worker.context import Context
 
-# So much of a key's unread values, as encoded, is kept for a reducer that reads them late.
+# Up to this many encoded bytes of a key's unread values are kept, in case they are read late.
 _KEPT_BYTES = MB // 4
 
-#: A key in one block: encoded, decoded, its values, and their encoded length if more are to come.
+#: A row is a key in one block: its text, itself, its values, and their length if more follow.
 _Row = tuple[str, Any, list[Any], int]
 
 
 def groups(context: Context, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
-    """Most keys lie within a block, and get a plain list. One that goes on is read lazily."""
+    """Yield each key with its values. Values that go on past one block are read lazily."""
     if context.spec.shuffle.key_order:
         from hdpmanager.worker.shuffle.key_order import KeyOrder
 
@@ -44,7 +44,7 @@ def groups(context: Context, blocks: Iterable[bytes]) -> Iterator[tuple[Any, Ite
         else:
             parts = _parts(values, length, rows)
             kept: list[Iterable[Any]] = []
-            # These names keep both alive. If two threads read at once, chain drops them in mid-use.
+            # These names keep the iterators alive. With two threads, chain would free one mid-use.
             lists = map(itemgetter(0), parts)
             all_lists = chain(lists, kept)
             yield key, chain.from_iterable(all_lists)

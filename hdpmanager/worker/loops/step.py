@@ -9,7 +9,7 @@ from hdpmanager.records.sinks import Sink
 
 
 class Step:
-    #: The group of its counters.
+    #: This is the counter group of the user's code.
     group: str
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
@@ -17,11 +17,11 @@ class Step:
         raise NotImplementedError
 
     def map(self, records: Iterable[Any], sink: Sink) -> None:
-        """Likewise, with what a reader gives."""
+        """Call the user's mapper with each record that a format has read."""
         self.run(records, sink)
 
     def pass_on(self, records: Iterable[Any], sink: Sink) -> None:
-        """Hand over what an earlier call gave."""
+        """Give the sink the records that were held back from an earlier call."""
         sink.consume(records)
 
     def finish(self, sink: Sink) -> None:

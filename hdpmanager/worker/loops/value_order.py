@@ -12,7 +12,7 @@ from hdpmanager.records.values import brief, from_numpy
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.shuffle.value_runs import ValueRuns
 
-# The most that a character of encoded values may take once decoded, as in "[0],[1],".
+# A character of encoded values takes at most this many bytes once decoded, as in "[0],[1],".
 _DECODED_BYTES = 24
 
 
@@ -24,7 +24,7 @@ class ValueSorter:
         self._serials = count()
 
     def watching(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """Checking the order takes time, so it starts only once there may be a NaN."""
+        """Yield the blocks, and look for NaN in them. The slow check of the order waits for one."""
         for block in blocks:
             self._may_meet_nan = self._may_meet_nan or self._context.inter.nan_mark in block
             yield block
@@ -44,7 +44,7 @@ class ValueSorter:
             _check_order(values)
 
     def sorted(self, parts: Iterable[tuple[list[Any], int]]) -> Iterator[Any]:
-        """`parts` are lists of values, each with its encoded length."""
+        """Return the values in order. `parts` holds lists of them, each with its encoded length."""
         most = self._context.spec.buffer_bytes // _DECODED_BYTES
         values: list[Any] = []
         size = 0
@@ -62,13 +62,13 @@ class ValueSorter:
         return found if self._key is None else map(itemgetter(2), found)
 
     def _keyed(self, values: list[Any]) -> list[Any]:
-        """With a serial number after the sort key, values themselves are never compared."""
+        """Put a sort key and a serial number before each value, so values are never compared."""
         if self._key is None:
             return values
         return [(self._key(each), next(self._serials), each) for each in values]
 
     def _bare(self, values: list[Any]) -> list[Any]:
-        """A sort key need not pickle."""
+        """Strip the sort keys, which may not be picklable."""
         return values if self._key is None else [each[2] for each in values]
 
     def _merged(self, runs: ValueRuns, last: list[Any]) -> Iterator[list[Any]]:
@@ -85,7 +85,7 @@ class ValueSorter:
 
 
 def _check_order(values: list[Any]) -> None:
-    """`list.sort` takes what is neither less nor greater for a tie, and leaves it unsorted."""
+    """Raise if neighbours have no order. `list.sort` takes them for a tie, and leaves them be."""
     for left, right in zip(values, values[1:]):
         if not left < right and (culprit := _without_order(left, right)):
             raise RecordError(

@@ -1,1 +1,1 @@
-"""From mappers to reducers: the rules, partitioning, sorting, spilling and merging."""
+"""The way from mappers to reducers: the rules, partitioning, sorting and merging."""

@@ -1,6 +1,6 @@
-"""`sort_keys`. In the shuffle, a line is a tag, the key's rank, a space, and the usual line.
+"""The shuffle under `sort_keys`: a line is a tag, the key's rank, a space, and the usual line.
 
-Hadoop hashes only the tag, which leads to the reducer for the key's range. It sorts by the rank.
+Hadoop hashes only the tag, which leads to the reducer for the key's range, and sorts by the rank.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ class KeyOrder:
         self._tags = [tag_for(part, rules.reducers) for part in range(rules.reducers)]
 
     def rank(self, key: bytes) -> bytes:
-        """Of the key as the reducer will get it."""
+        """Return bytes that sort as the decoded key does, in the job's direction."""
         data = ordered_bytes(self._decoded(key))
         return (inverted(data) if self._rules.key_order == "descending" else data).hex().encode()
 
@@ -43,7 +43,7 @@ class KeyOrder:
         return join_lines(lines)
 
     def untagged(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """Keys of types that cannot be compared come to lie side by side, here or at a cut."""
+        """Strip tags and ranks. Raise if adjacent keys, even across a cut, cannot be compared."""
         cuts = self._cut_keys
         part, before = None, []
         for block in filter(None, blocks):

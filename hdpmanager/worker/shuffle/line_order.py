@@ -1,4 +1,4 @@
-"""Orders of lines. Each makes of a line bytes that sort plainly, and later restores it."""
+"""Orders of lines. Each order turns a line into bytes that sort plainly, and later restores it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from hdpmanager.records.lines import join_lines, split_lines
 
 
 class LineOrder:
-    """Hadoop's order of lines, by key or whole, as the plain order of bytes.
+    """Turns Hadoop's order of lines, by key or whole, into the plain order of bytes.
 
     With the tab moved below every other byte, lines sort as their keys do, with no key function.
     """
@@ -32,7 +32,7 @@ class LineOrder:
 
 
 class FieldOrder(LineOrder):
-    """`ranked` puts a rank and a space before a line."""
+    """Orders lines by key fields. `ranked` puts a rank and a space before a line."""
 
     def __init__(self, ranked: Callable[[bytes], bytes]) -> None:
         self._ranked = ranked
@@ -45,7 +45,7 @@ class FieldOrder(LineOrder):
 
 
 class InputOrder(LineOrder):
-    """By key, and then as the lines came: a serial number follows the first tab."""
+    """Orders lines by key and then as they came, by a serial number after the first tab."""
 
     def __init__(self, mapper: int) -> None:
         super().__init__(whole_lines=False)

@@ -1,4 +1,4 @@
-"""Merging sorted runs that do not fit in memory."""
+"""Merging sorted sequences that do not fit in memory."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from hdpmanager import core
 
 T = TypeVar("T")
 
-#: The most runs that are read at once.
+#: At most this many sequences are read at once.
 FAN_IN = 64
 
 
 def merge_in_passes(
     runs: list[T], merge: Callable[[list[T]], T], store: Callable[[T], T], fan_in: int = FAN_IN
 ) -> T:
-    """Merge any number of runs. `store` writes a run out, and returns it unread."""
+    """Merge any number of sorted sequences. `store` writes one out, and returns it unread."""
     while len(runs) > fan_in:
         runs = [*runs[fan_in:], store(merge(runs[:fan_in]))]
     return merge(runs)
 
 
 def merge_lines(runs: Iterable[Iterator[bytes]], least_bytes: int) -> Iterator[bytes]:
-    """Each run is blocks of lines. A round takes the lowest lines of all, and sorts them."""
+    """Merge sorted streams of blocks. Each round takes the lowest lines of all, and sorts them."""
     heads = dict.fromkeys(runs, b"")
     while True:
         for run, head in heads.items():
@@ -31,7 +31,7 @@ def merge_lines(runs: Iterable[Iterator[bytes]], least_bytes: int) -> Iterator[b
                 heads[run] += next(run, b"")
         if not (heads := {run: head for run, head in heads.items() if head}):
             return
-        # Whatever comes later in any run is not below this.
+        # No line that is still unread is below this bound.
         bound = min(head[head.rfind(b"\n", 0, -1) + 1 : -1] for head in heads.values())
         ready = []
         for run, head in heads.items():
@@ -42,8 +42,9 @@ def merge_lines(runs: Iterable[Iterator[bytes]], least_bytes: int) -> Iterator[b
 
 
 def _first_above(block: bytes, bound: bytes) -> int:
-    """Where the first line begins that is greater than `bound`."""
-    low, high, start = 0, len(block), 0  # the first line is tried first, as runs often lie apart
+    """Return the offset of the first line that is greater than `bound`."""
+    # The first line is tried first, as the streams often do not overlap.
+    low, high, start = 0, len(block), 0
     while low < high:
         end = block.index(b"\n", start)
         low, high = (low, start) if block[start:end] > bound else (end + 1, high)

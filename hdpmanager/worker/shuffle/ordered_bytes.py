@@ -16,7 +16,7 @@ _INVERTED = bytes(range(255, -1, -1))
 
 
 def ordered_bytes(key: Any) -> bytes:
-    """The first byte tells apart the types that cannot be compared."""
+    """Encode a key as bytes that sort alike. The first byte tells incomparable types apart."""
     if isinstance(key, str):
         return b"t" + _ended(key.encode("utf-8", "surrogatepass"))
     if isinstance(key, (int, float)):
@@ -46,7 +46,7 @@ def _ended(data: bytes) -> bytes:
 
 
 def _number(number: float) -> bytes:
-    """Its class, then the place of its first binary digit, then its digits. Nothing is rounded."""
+    """Encode a number exactly: its sign, the place of its first binary digit, and its digits."""
     if number != number:
         raise RecordError("sort_keys cannot order NaN. Leave it out, or replace it with math.inf.")
     if number in (-math.inf, 0, math.inf):

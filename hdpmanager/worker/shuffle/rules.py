@@ -13,7 +13,7 @@ TAG_BYTES = 4
 _LOWEST_TAG = b"A" * TAG_BYTES
 
 
-#: Under `sort_keys`: the rank and the text of the first key of each range but the first.
+#: Under `sort_keys`, a cut is the rank and the text of the key at which a new range begins.
 KeyCuts = tuple[tuple[bytes, bytes], ...]
 
 
@@ -27,13 +27,13 @@ class KeyFieldRules(Protocol):
 
 class ShuffleRules(NamedTuple):
     reducers: int = 0
-    #: Lines are sorted whole. Otherwise only their first field counts.
+    #: Whether lines are sorted whole. Otherwise only their first field counts.
     whole_lines: bool = False
     #: Whether a line may carry several values of its key.
     packs_values: bool = True
-    #: "ascending" or "descending" if keys are in Python's order. Each line then starts with a tag.
+    #: This is "ascending" or "descending" under `sort_keys`. Each line then starts with a tag.
     key_order: str | None = None
-    #: Mappers write a sample of their keys in place of output, to find the cuts.
+    #: If not 0, mappers only write a sample of their keys, to find the cuts for so many reducers.
     sample_for: int = 0
     #: What Streaming's options say of keys. Hadoop gets the options themselves.
     key_fields: KeyFieldRules | None = None
@@ -48,7 +48,7 @@ class ShuffleRules(NamedTuple):
         return LineOrder(self.whole_lines)
 
     def divided(self, block: bytes) -> list[bytes]:
-        """Each reducer's lines. The hash starts at 1 in Hadoop's default partitioner, else at 0."""
+        """Return each reducer's lines. Only Hadoop's default partitioner starts its hash at 1."""
         if self.reducers == 1:
             return [block]
         if self.key_fields:
@@ -75,7 +75,7 @@ class ShuffleRules(NamedTuple):
 
 
 def tag_for(part: int, reducers: int) -> bytes:
-    """Text that Hadoop's hash sends to that part. It is a number in base 31, as the hash is."""
+    """Return a tag that Hadoop sends to reducer `part`. Like the hash, it is a base-31 number."""
     lowest = sum(byte * 31**place for place, byte in enumerate(_LOWEST_TAG))
     number = (part - lowest) % reducers
     return bytes(_LOWEST_TAG[0] + number // 31**place % 31 for place in reversed(range(TAG_BYTES)))

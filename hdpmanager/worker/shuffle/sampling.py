@@ -14,11 +14,11 @@ from hdpmanager.records.lines import split_lines
 from hdpmanager.worker.shuffle.key_order import KeyOrder
 from hdpmanager.worker.shuffle.rules import KeyCuts
 
-_LONGEST_KEY = 4096  # as the sample's size is counted in keys
+_LONGEST_KEY = 4096  # Longer keys are left out, as the sample's size is counted in keys.
 
 
 class KeySample:
-    """Each of its lines is a digest, a rank and a key."""
+    """Keeps a sample of keys as lines, each with a digest, a rank and a key."""
 
     def __init__(self, reducers: int) -> None:
         self._size = max(4000, 100 * reducers)

@@ -1,4 +1,4 @@
-"""The values of one key that outgrew memory, in sorted runs in a nameless file."""
+"""The values of one key that outgrew memory, as sorted sequences in a nameless file."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 
 from hdpmanager.worker.shuffle.merging import FAN_IN, merge_in_passes
 
-#: Between values as they are sorted and as they are stored.
+#: Such a function converts values between their form for sorting and their form on disk.
 Convert = Callable[[list[Any]], list[Any]]
 
 
@@ -29,7 +29,7 @@ class ValueRuns:
         self._runs.append(self._store(values))
 
     def merged(self, last: list[Any]) -> Iterator[list[Any]]:
-        """All values in order, a few at a time."""
+        """Yield all values in order, a few at a time."""
         with self._file:
             runs = [*self._runs, self._store(last)]
             last.clear()

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 
 class Code(NamedTuple):
-    """An object of the user's: its import path, and its value if it cannot be imported."""
+    """Names a user's object by its import path, and holds its pickle if it cannot be imported."""
 
     path: str
     pickled: bytes | None = None
     #: Whether the pickle holds code, and not only the names of code in the egg.
     is_by_value: bool = False
-    #: So that the driver can tell it from a serializer.
+    #: This lets the driver tell a file format from a serializer without loading it.
     is_file_format: bool = False
-    #: A digest of the values that it is bound to, as by `functools.partial`, if there are any.
+    #: A digest of any arguments that are bound to the object, as by `functools.partial`.
     arguments: str = ""
 
 
 class Imports(NamedTuple):
-    """What a task must know to import the user's code from the egg."""
+    """Holds what a task must know to import the user's code from the egg."""
 
     root_package: str | None = None
     #: The module that was ``__main__`` in the driver, if the job needs it.
@@ -32,5 +32,5 @@ class Imports(NamedTuple):
     #: The driver's `sys.argv`, or only its first item if the rest is withheld.
     argv: tuple[str, ...] = ()
     withholds_arguments: bool = False
-    #: A module of ours without which the user's cannot be imported.
+    #: A module of ours that must be imported before the user's modules.
     prelude: str | None = None

@@ -21,7 +21,7 @@ _importing = False
 
 
 class NameNotFound(InvalidJobError):
-    """A module loads, but lacks the task."""
+    """Says that a module loads, but lacks the name that was asked for."""
 
 
 def is_importing() -> bool:
@@ -38,7 +38,7 @@ def refuse_while_importing() -> None:
 
 def prepare(imports: Imports) -> None:
     """Make the names that the driver knew mean the same here."""
-    importlib.invalidate_caches()  # PYTHONPATH may name a file that has only now been linked
+    importlib.invalidate_caches()  # PYTHONPATH may name a file that has only now been linked.
     if imports.prelude:
         importlib.import_module(imports.prelude)
     if imports.root_package:
@@ -70,7 +70,7 @@ def _import(name: str) -> ModuleType:
 
 def origin_of(module: object) -> str:
     """Return the file that a module was loaded from, or "" if it has none."""
-    # Not by getattr, which would set off a lazy module.
+    # The module's dict is read directly, since getattr would make a lazy module load.
     spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
     return str(spec.origin) if spec and spec.has_location else ""
 
@@ -85,14 +85,14 @@ def find(path: str, import_module: Callable[[str], ModuleType] = importlib.impor
         else:
             found = getattr(found, name)
     if isinstance(found, ModuleType) and not hasattr(found, names[-1]):
-        if names[-1] in ("sum", "min", "max"):  # as in the module's own code
+        if names[-1] in ("sum", "min", "max"):  # The module's own code would see the built-in.
             return getattr(builtins, names[-1])
         raise NameNotFound(f"module {found.__name__!r} has no attribute {names[-1]!r}")
     return getattr(found, names[-1])
 
 
 class ByValue:
-    """Code that cloudpickle carries, with what it would otherwise lose on the way."""
+    """Carries code through cloudpickle, with the source and classes that cloudpickle would lose."""
 
     def __init__(self, value: Any, main_classes: list[type], sources: dict[str, list[str]]) -> None:
         self.value = value
@@ -104,7 +104,7 @@ class ByValue:
 
         for filename, lines in self.sources.items():
             linecache.cache[filename] = (0, None, lines, filename)
-        for kind in self.main_classes:  # so that their instances can be pickled as records
+        for kind in self.main_classes:  # Pickle must find them, as records may be their instances.
             vars(sys.modules["__main__"]).setdefault(kind.__name__, kind)
         return self.value
 
@@ -133,7 +133,7 @@ def _unpickle(code: Code, imports: Imports) -> Any:
 
 
 class WithheldArguments(Sequence[str]):
-    """It gives the script's name, which libraries ask for, and refuses the rest."""
+    """Stands in for `sys.argv`, and gives only the script's name, which libraries ask for."""
 
     def __init__(self, script: str, critical: Callable[[], AbstractContextManager[None]]) -> None:
         self._script = script
@@ -151,11 +151,11 @@ class WithheldArguments(Sequence[str]):
     def __repr__(self) -> str:
         return repr([self._script])
 
-    def __reduce__(self) -> tuple[Any, ...]:  # multiprocessing hands it to each child
+    def __reduce__(self) -> tuple[Any, ...]:  # multiprocessing sends sys.argv to each child.
         return list, ([self._script],)
 
     def _refuse(self) -> NoReturn:
-        with self._critical():  # or `except Exception` would go on with defaults
+        with self._critical():  # Otherwise `except Exception` would go on with defaults.
             raise InvalidJobError(
                 "a task reads sys.argv, but the script's arguments are not sent to tasks, as they "
                 "may hold secrets. Pass what it needs with conf=, and read that from self.conf."

@@ -10,7 +10,7 @@ from typing import Any
 
 
 class RootAliases:
-    """Makes ``import helper`` give the module ``root_package.helper``, if nothing else has it."""
+    """Makes ``import util`` give ``root_package.util``, if no other module has that name."""
 
     def __init__(self, root: str, folder: str) -> None:
         self._root = root
@@ -24,7 +24,7 @@ class RootAliases:
         else:
             is_alias = getattr(sys.modules.get(top), "__name__", "") == f"{self._root}.{top}"
         is_built_in = name in sys.builtin_module_names
-        loader: Any = self  # importing importlib.abc.Loader would slow every task's start
+        loader: Any = self  # Importing importlib.abc.Loader would slow every task's start.
         return ModuleSpec(name, loader) if is_alias and not is_built_in else None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -13,7 +13,7 @@ from hdpmanager.worker.usercode.code import Imports
 if TYPE_CHECKING:
     from traceback import TracebackException
 
-#: What to do, and the option that it names, as in `HdpError.cure`.
+#: Advice says what to do, and which option it names, as in `HdpError.cure`.
 Advice = tuple[str, Optional[tuple[str, str]]]
 
 
@@ -31,12 +31,12 @@ def describe_error(error: BaseException) -> str:
 
 
 def user_traceback(error: BaseException) -> str:
-    """The traceback without the library's frames, with paths as they are inside the egg."""
+    """Return the traceback without the library's frames, with paths as they are inside the egg."""
     return _shortened("".join(_users_part(error).format()).replace(EGG_ROOT + os.sep, ""), 10_000)
 
 
 def place_in_code(error: BaseException) -> str:
-    """The last line that ran, in the egg if any did."""
+    """Return the file and line that ran last, preferring the user's code in the egg."""
     places = [(frame.filename, frame.lineno) for frame in _users_part(error).stack]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
@@ -63,7 +63,7 @@ def _summary(error: BaseException) -> TracebackException:
 
     try:
         return TracebackException.from_exception(error)
-    except Exception:  # in search of a hint, Python 3.15 imports a broken package again
+    except Exception:  # In search of a hint, Python 3.15 imports a broken package again.
         return TracebackException(type(error), Exception(error), error.__traceback__)
 
 
@@ -102,14 +102,14 @@ def advice_for(error: BaseException, imports: Imports) -> Advice:
 def _working_directory() -> str:
     try:
         return os.getcwd() + "/"
-    except OSError:  # the user's code has removed it
+    except OSError:  # The user's code has removed its working directory.
         return "\0"
 
 
 def takes_iterator_for_list(error: BaseException) -> bool:
-    """Python names the type that lacks a length or an index only in words."""
+    """Tell whether an iterator was used as a list. Only the error's text shows this."""
     names = ("'list_iterator'", "'itertools.chain'", "'map'")
-    if isinstance(error, ValueError):  # max(values), and then min(values)
+    if isinstance(error, ValueError):  # This happens when min(values) follows max(values).
         return str(error).startswith(("min() ", "max() ")) and "empty" in str(error)
     return isinstance(error, TypeError) and any(name in str(error) for name in names)
 

@@ -31,7 +31,7 @@ class LocalRun(NamedTuple):
     staging: str = ""
     #: The codec of the parts, which a property may have chosen in place of the option.
     compression: str | None = None
-    #: It may hold credentials, so a host travels only through a pipe.
+    #: This opener may hold credentials, so a host travels only through a pipe.
     open_piece: OpenPiece = open_on_disk
 
 
@@ -57,7 +57,7 @@ class LocalHost(ProcessHost):
         is_rare_codec = bool(run.compression and not CODECS[run.compression].hadoop_class)
         self.omits_empty_part |= is_rare_codec or "-lazyOutput" in run.spec.streaming
         self.channel = Channel()
-        # It lies in the staging folder, so that committing copies nothing from disk to disk.
+        # The folder is inside staging, so that committing copies nothing from disk to disk.
         self.attempt_folder = os.path.join(run.staging, f"_attempt-{task.phase}-{task.number}")
         self._run = run
         self._segments: list[list[Segment]] = []

@@ -1,6 +1,6 @@
 """A process that imports the library once, and forks for each of the driver's requests.
 
-It never runs the user's code, so every task begins as it would in a new process.
+The server never runs the user's code, so every task begins as it would in a new process.
 """
 
 from __future__ import annotations
@@ -47,8 +47,8 @@ def serve() -> None:
 
 
 def _end_leftovers() -> None:
-    """Processes that the task has started. Those that resist are killed when the job ends."""
-    if os.getpgrp() == os.getpid():  # or the group also holds a script that python= names
+    """Terminate the processes that a task left. Any that resist are killed when the job ends."""
+    if os.getpgrp() == os.getpid():  # Otherwise the group also holds a script that python= names.
         before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.killpg(0, signal.SIGTERM)
         signal.signal(signal.SIGTERM, before)

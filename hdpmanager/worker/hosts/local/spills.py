@@ -18,29 +18,29 @@ _QUICK_SORT_BYTES = 16 * MB
 
 
 def cost_of_sorting(block: bytes) -> int:
-    """Bytes in memory: a few copies of the text, and an entry for each line."""
+    """Estimate the bytes of memory needed: a few copies of the text, and an entry for each line."""
     return 3 * len(block) + 56 * block.count(b"\n")
 
 
 class Segment(NamedTuple):
-    """Sorted lines of one partition, in a spill file."""
+    """Locates the sorted lines of one partition in a spill file."""
 
     path: str
     start: int
     size: int
-    #: No line is longer.
+    #: No line in the segment has more bytes than this.
     line_limit: int = 0
 
 
 class Spiller:
-    """Takes a mapper's lines. A spill is one file for all partitions, so few files are open."""
+    """Sorts a map task's lines into spill files. Each holds all partitions, so few are open."""
 
     def __init__(self, rules: ShuffleRules, buffer_bytes: int, folder: str, mapper: int) -> None:
         self._rules = rules
         self._order = rules.order(mapper)
         self._folder = folder
         self._capacity = min(buffer_bytes, _QUICK_SORT_BYTES)
-        if rules.key_fields:  # a line's rank may be several times as long as the line
+        if rules.key_fields:  # A line's rank may be several times as long as the line.
             self._capacity //= 4
         self._blocks: list[bytes] = []
         self._size = 0
@@ -72,13 +72,13 @@ def merged_blocks(
     folder: str,
     on_read: Callable[[int], None],
 ) -> Iterator[bytes]:
-    """One partition's lines in order, as a reducer gets them."""
+    """Yield one partition's lines in order, as a reducer gets them."""
     if not segments:
         return
-    # A round of merging takes up to two blocks from each run, and decoding multiplies its size.
+    # A round of merging takes up to two blocks of each segment, and decoding multiplies their size.
     round_bytes = min(buffer_bytes // 200, 4 * BLOCK_BYTES)
     block_bytes = min(max(round_bytes // min(len(segments), FAN_IN), 256), BLOCK_BYTES)
-    # However small the blocks, each run holds a whole line, and a round copies it a few times.
+    # However small the blocks, each segment holds a whole line, which a round copies a few times.
     longest = max(segment.line_limit for segment in segments)
     fan_in = min(max(buffer_bytes // (4 * longest), 2), FAN_IN)
     names = count()

@@ -32,7 +32,7 @@ class StreamingRun(NamedTuple):
     """Holds what all tasks of one job under Streaming are given. It travels as a pickle."""
 
     spec: Spec
-    #: The glob of each input, by which a mapper knows whose lines it is given.
+    #: A map task finds which input its lines belong to by these globs, one for each input.
     patterns: Sequence[str]
     links: Mapping[str, str] = {}
     shared: SharedInputs = SharedInputs()
@@ -55,7 +55,7 @@ class StreamingHost(ProcessHost):
         self.attempt_folder = f"{self.scratch}/_hdpmanager_{os.urandom(6).hex()}/output"
         if not run.hadoop_fs:
             self.lacks_named_outputs = "needs the driver. Run the job with hdpmanager."
-        #: It grows while Hadoop's shell is at work, which shows that the task is alive.
+        #: This count grows while Hadoop's shell is at work, which shows that the task is alive.
         self.shell_steps = 0
         self._run, self._source, self._target = run, source, target
         self._started = time.monotonic()
@@ -109,7 +109,7 @@ class StreamingHost(ProcessHost):
         yield PieceSplit(piece, next(self._remote_streams))
         self._remote.remove(piece)
         if not self._remote:
-            next(self._remote_streams, None)  # which checks that no file has grown
+            next(self._remote_streams, None)  # Reading to the end checks that no file has grown.
 
     @cached_property
     def _remote(self) -> list[Piece]:
@@ -171,7 +171,7 @@ class StreamingHost(ProcessHost):
         self.channel.send(outcome)
 
     def _needs_outcome_file(self, outcome: Outcome) -> bool:
-        """Tell whether the outcome is worth a JVM. Hadoop's local runner passes it on by itself."""
+        """Tell whether a file with the outcome is worth a JVM. Hadoop's local runner needs none."""
         if not self._run.hadoop_fs or os.environ["mapreduce_job_id"].startswith("job_local"):
             return False
         tally = outcome.tally

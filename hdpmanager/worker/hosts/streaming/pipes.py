@@ -1,4 +1,4 @@
-"""What goes through Streaming's pipes. The driver's command line and the task must agree on it.
+"""What goes through Streaming's pipes, on which the driver's command line and tasks must agree.
 
 The pipes carry only lines. For any other file, Hadoop gives a mapper a manifest that lists it.
 """
@@ -18,25 +18,25 @@ from hdpmanager.records.splits import Piece, Split
 from hdpmanager.worker.kinds.registry import kind_named
 from hdpmanager.worker.spec import Source, Spec
 
-MANIFEST_SUFFIX = ".hdpmanager-pieces.gz"  # Hadoop never splits gzip
-_OFFSET_BYTES = 20  # an offset and its tab
+MANIFEST_SUFFIX = ".hdpmanager-pieces.gz"  # Hadoop never splits gzip.
+_OFFSET_BYTES = 20  # This is room for an offset and its tab.
 
 
 def is_piped(spec: Spec, source: Source, path: str) -> bool:
-    """Tell whether Hadoop reads a file for the mapper, which must otherwise open it itself."""
+    """Tell whether Hadoop reads a file and pipes it in. Otherwise the task opens the file."""
     form, codec = source.bare_format, codec_of(path)
     reading = source.reading(spec.max_line_bytes)._replace(keeps_offsets=spec.keeps_skipped)
     if not form.can_be_piped(reading):
         return False
     if not codec or spec.streaming.names_a_reader:
         return True
-    # Some sites have the other codecs, but those take a cut file for whole, so ours come first.
+    # Some sites add codecs to Hadoop, but these take a cut file for whole, so ours come first.
     is_hadoops = codec.hadoop_class or not codec.library.is_installed
     return bool(form.is_lines and is_hadoops and path.endswith(codec.suffix))
 
 
 def pipes_offsets(spec: Spec) -> bool:
-    """Tell whether Hadoop sends each line behind its offset."""
+    """Tell whether Hadoop sends each line's offset before the line."""
     for_skipped = spec.keeps_skipped and not spec.streaming.names_a_reader
     return for_skipped or kind_named(spec.kind).takes_offsets
 
@@ -56,7 +56,7 @@ def write_manifest(pieces: Iterable[Piece]) -> bytes:
 def read_manifest(line: bytes) -> list[Piece]:
     import json
 
-    # Hadoop may put the line's offset before it.
+    # Hadoop may put an offset before the line.
     return [Piece(*fields) for fields in json.loads(line[line.index(b"[") :])]
 
 

@@ -1,4 +1,4 @@
-"""The cluster's files, from a task, for what Streaming's pipes cannot carry.
+"""A task's access to the cluster's files, for what Streaming's pipes cannot carry.
 
 Hadoop's own shell needs nothing installed, and serves every file system with the task's token.
 """
@@ -30,7 +30,7 @@ class HadoopShell:
     def __init__(
         self, hadoop_fs: Sequence[str], folder: str, on_progress: Callable[[], None]
     ) -> None:
-        """`hadoop_fs` is the driver's command, which serves where tasks run on its machine."""
+        """Use the driver's `hadoop_fs` command, unless the task is in a YARN container."""
         self._on_progress = on_progress
         self._environment = {**os.environ, "LC_ALL": "C.UTF-8"}
         self._shell = list(hadoop_fs)
@@ -43,7 +43,7 @@ class HadoopShell:
             self._shell = [java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", *shell]
 
     def read(self, files: list[tuple[str, int]]) -> Iterator[BinaryIO]:
-        """A stream for each URI and size. One JVM reads them all, so their sizes must hold."""
+        """Yield a stream for each URI and size. One JVM reads all, so the sizes must be exact."""
         changed = RecordError("the file, or one before it, has changed since the job began")
         with closing(self._output("-cat", *(globs.escape(uri) for uri, _ in files))) as chunks:
             yield from cut_by_sizes(as_stream(chunks).read, files, lambda _: changed)
@@ -54,13 +54,13 @@ class HadoopShell:
             yield as_stream(chunks)
 
     def publish(self, folder: str) -> None:
-        """Hand what is in a local folder to Hadoop, which keeps it if this attempt succeeds."""
+        """Hand a local folder's files to Hadoop, which keeps them if this attempt succeeds."""
         target = os.environ["mapreduce_task_output_dir"]
         origin, path = globs.split_origin(target)
         if origin == "file://":
             merge_folder(folder, path)
             return
-        # Under the target's own name, it goes in one piece, however many names it has.
+        # Renamed like the target, the folder goes in one upload, however many files it holds.
         parent, _, name = target.rpartition("/")
         renamed = os.path.join(os.path.dirname(folder), name)
         os.rename(folder, renamed)
@@ -94,7 +94,7 @@ class HadoopShell:
                 process.kill()
 
     def _while_waiting(self, output: IO[bytes]) -> Iterator[bytes]:
-        """A long upload prints nothing, and must not be taken for a task that hangs."""
+        """Yield the output, and report progress so that a silent upload does not look hung."""
         while True:
             self._on_progress()
             if select.select([output], [], [], 5)[0]:

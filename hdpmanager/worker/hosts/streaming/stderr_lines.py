@@ -22,14 +22,14 @@ from hdpmanager.worker.outcome import (
 OUTCOME = "hdpmanager:outcome:"
 #: On YARN, a task may also leave that line beside its parts, in a file whose name starts with this.
 OUTCOME_FILE = "_outcome-"
-#: Once a reducer has run this long, such a file costs it little, so it leaves one for its load.
+#: A reduce task that has run this long leaves an outcome file for its load, as that costs little.
 LONG_TASK_SECONDS = 60
-#: Goes before all that user code prints, so that none of it is taken for a report.
+#: This precedes all that user code prints, so that none of it is taken for a ``reporter:`` line.
 TASK_OUTPUT = "| "
-#: Goes before what the library itself logs there.
+#: This precedes what the library itself logs on standard error.
 TASK_LOG = TASK_OUTPUT + "hdpmanager: "
 
-#: Groups in the client's log that are not the user's.
+#: This counter group, like the reserved ones below, is in the client's log but is not the user's.
 STATS_GROUP = "hdpmanager stats"
 _RESERVED_GROUPS = frozenset(
     {
@@ -43,7 +43,7 @@ _RESERVED_GROUPS = frozenset(
     }
 )
 
-#: Follows the name of each of the user's groups, as a vendor's Hadoop adds groups of its own.
+#: This mark follows each of the user's groups, as a vendor's Hadoop adds groups of its own.
 _USERS = " (job)"
 
 # A character moves to the private use area, which keeps a name's length.
@@ -71,7 +71,7 @@ def counter_line(group: str, name: str, amount: int) -> str:
 
 
 def users_group(shown: str) -> str | None:
-    """The user's name for a group in the client's log. A long one has had no room for the mark."""
+    """Return the user's name for a logged group, or None. A long name has no room for the mark."""
     return show(shown.removesuffix(_USERS)) if shown.endswith(_USERS) or _is_long(shown) else None
 
 
@@ -105,7 +105,7 @@ def outcome_line(outcome: Outcome) -> str:
 def find_outcomes(log: str) -> Iterator[Outcome]:
     for line in log.split("\n"):
         if line.startswith(OUTCOME):
-            with suppress(ValueError):  # a log may be cut anywhere
+            with suppress(ValueError):  # A log may be cut anywhere.
                 yield _outcome(line.removeprefix(OUTCOME))
 
 

@@ -1,7 +1,7 @@
-"""Passing Hadoop's SIGTERM on, as it goes only to the process that Hadoop started.
+"""Passing on Hadoop's SIGTERM, which goes only to the process that Hadoop started.
 
-YARN clears up the rest of a container, but can miss an uber task's, which ends as a success. The
-work gets no process group of its own, since that would hide it from YARN.
+YARN kills a container's other processes, but can miss those of an uber task, whose container ends
+as a success. The child gets no process group of its own, since that would hide it from YARN.
 """
 
 from __future__ import annotations
@@ -30,11 +30,11 @@ def stopping_with_us(child: int) -> Iterator[None]:
 
 
 def _family_of(root: int) -> list[int]:
-    """The process, and then its descendants, which only Linux lists."""
+    """Return the process `root`, and then its descendants, which only Linux lists."""
     children = defaultdict(list)
     for path in glob("/proc/[0-9]*/stat"):
-        with suppress(OSError, IndexError), open(path, "rb") as file:  # it may just have ended
-            stat = file.read()  # 12 (any name) state parent ...
+        with suppress(OSError, IndexError), open(path, "rb") as file:  # The process may be gone.
+            stat = file.read()  # The format is: pid (any name) state parent ...
             parent = stat.rpartition(b")")[2].split()[1]
             children[int(parent)].append(int(stat.split()[0]))
     family = [root]

@@ -60,7 +60,7 @@ def _set_environment(spec: Spec) -> None:
 
 
 def _beat(context: Context, host: StreamingHost) -> None:
-    """Tell Hadoop that a slow task is getting on, which it cannot see, as lines move in blocks."""
+    """Send heartbeats while the task makes progress, as Hadoop only sees whole blocks move."""
     timeout = int(os.environ.get("mapreduce_task_timeout", "0")) / 1000
     last = context.pulse(), host.shell_steps
     while True:
@@ -72,7 +72,7 @@ def _beat(context: Context, host: StreamingHost) -> None:
 
 def _supervise(child: int, phase: str, channel: Channel, log: int) -> Outcome:
     if path := os.environ.get("mapreduce_map_input_file"):
-        _quote(f"reading {path}")  # if Hadoop fails to, it does not say which file
+        _quote(f"reading {path}")  # Hadoop does not name a file that it fails to read.
     outcome, printed_lines = None, 0
     with stopping_with_us(child), open(log, "rb") as lines:
         for message in map(channel.receive, lines):
@@ -99,7 +99,7 @@ def _report(outcome: Outcome, run: StreamingRun) -> None:
     for text in stderr_lines.counter_lines(tally.counters, for_driver=bool(run.hadoop_fs)):
         _say(text)
     for name in STATS:
-        if amount := getattr(tally, name):  # a job has few counters to spare
+        if amount := getattr(tally, name):  # A job has few counters to spare.
             _say(stderr_lines.counter_line(stderr_lines.STATS_GROUP, name, amount))
     line = stderr_lines.outcome_line(outcome)
     is_too_long = "CONTAINER_ID" in os.environ and len(line) > _LOGGED_CHARS
