@@ -23,9 +23,9 @@ def script_module_name(main: ModuleType) -> str | None:
     path = getattr(main, "__file__", None)
     if not path or not os.path.isfile(path):
         return None
-    spec = getattr(main, "__spec__", None)
-    if spec and spec.name != "__main__":
-        return str(spec.name)
+    module_spec = getattr(main, "__spec__", None)
+    if module_spec and module_spec.name != "__main__":
+        return str(module_spec.name)
     stem = os.path.basename(path).removesuffix(".py").replace(".", "_")
     return "_script" if stem in ("__main__", "hdpmanager") else str(stem)
 

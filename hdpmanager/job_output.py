@@ -12,7 +12,7 @@ from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, OutputExistsError
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.files import HadoopFs
-from hdpmanager.fs.listing import note_no_parts, without_named
+from hdpmanager.fs.listing import check_empty_output, without_named
 from hdpmanager.fs.matching import unambiguous, walk
 from hdpmanager.fs.paths import LOCAL, PathLike, Paths, base_name, child
 from hdpmanager.records.formats import FormatLike, make_format
@@ -66,7 +66,9 @@ class JobOutput:
         place = plan.output_path, self._name
         try:
             pattern = without_named(store, plan.output_pattern(self._name), plan.output_path)
-            yield from self._fs._cat(pattern, form, reading, partial(note_no_parts, store, *place))
+            yield from self._fs._cat(
+                pattern, form, reading, partial(check_empty_output, store, *place)
+            )
         except HadoopFileNotFoundError:
             advice = "Run the job first."
             if plan.is_temporary:
@@ -122,7 +124,7 @@ class JobOutput:
             output = self._on_disk(plan.output_path)
             if not (output and globs.is_within(real, os.path.realpath(output))):
                 continue
-            if re.fullmatch(f"part-.*|{LISTING_NAME}|{JOB_FILE}", base_name(real)):
+            if re.fullmatch(f"part-.*|{re.escape(LISTING_NAME)}|{JOB_FILE}", base_name(real)):
                 raise OutputExistsError(
                     f"{target} would be taken for a file of the job's output. Save it elsewhere."
                 )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hdpmanager.records.formats import FormatLike
     from hdpmanager.worker.command import Command
 
-    TaskLike = Union[str, Callable[..., Any], Command, None]
+    CodeLike = Union[str, Callable[..., Any], Command, None]
 
 F = TypeVar("F")
 
@@ -86,14 +86,14 @@ class HadoopManager:
         from hdpmanager.fs.scratch import Scratch
         from hdpmanager.planning.planner import Planner
         from hdpmanager.running.chain import Chains
-        from hdpmanager.running.runner import ManagerParts
+        from hdpmanager.running.runner import ManagerServices
 
         self._engine = make_engine(options)
         self._store, self._paths = self._engine.store, self._engine.paths
         self._scratch = Scratch(self._store, self._paths, options.tmp_dir, options.keep_temp)
         eggs = EggBuilder(self._scratch.new_folder)
         self._planner = Planner(self._engine, self._scratch, eggs, options)
-        self._chains = Chains(ManagerParts(self._engine, self._scratch, eggs, options.progress))
+        self._chains = Chains(ManagerServices(self._engine, self._scratch, eggs, options.progress))
         #: The file system that this manager's jobs read and write.
         self.fs = HadoopFs(self)
         self._process_id = os.getpid()
@@ -107,9 +107,9 @@ class HadoopManager:
         input_paths: PathLike | Input | Iterable[PathLike | Input] | None = None,
         input_jobs: JobLike | Iterable[JobLike] | None = None,
         output_path: PathLike | None = None,
-        mapper: TaskLike | Mapping[Any, TaskLike] = None,
-        reducer: TaskLike = None,
-        combiner: TaskLike = None,
+        mapper: CodeLike | Mapping[Any, CodeLike] = None,
+        reducer: CodeLike = None,
+        combiner: CodeLike = None,
         num_reducers: int | None = None,
         serialization: Mapping[str, FormatLike] | None = None,
         conf: Any = None,

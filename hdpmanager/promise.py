@@ -57,18 +57,18 @@ class HadoopCmdPromise:
 
     def __init__(self, subprocess: Popen[Any]) -> None:
         watcher = _ProcessWatcher(subprocess)
-        self._attach(watcher.outcome, watcher.log, watcher.cancel)
+        self._attach(watcher.future, watcher.log, watcher.cancel)
 
     @classmethod
     def _of(
-        cls, outcome: Future[JobResult], log: Log, cancel: Callable[[], None]
+        cls, future: Future[JobResult], log: Log, cancel: Callable[[], None]
     ) -> HadoopCmdPromise:
         promise = cls.__new__(cls)
-        promise._attach(outcome, log, cancel)
+        promise._attach(future, log, cancel)
         return promise
 
-    def _attach(self, outcome: Future[JobResult], log: Log, cancel: Callable[[], None]) -> None:
-        self._outcome = outcome
+    def _attach(self, future: Future[JobResult], log: Log, cancel: Callable[[], None]) -> None:
+        self._future = future
         self._log = log
         self._cancel = cancel
 
@@ -79,22 +79,22 @@ class HadoopCmdPromise:
         Ctrl-C cancels the job.
         """
         try:
-            wait([self._outcome], timeout)
+            wait([self._future], timeout)
         except KeyboardInterrupt:
             self.cancel()
             raise
         if not self.done():
             raise TimeoutError(f"still running after {timeout} seconds")
-        return self._outcome.result()
+        return self._future.result()
 
     def done(self) -> bool:
         """Return whether the job has ended, in any way."""
-        return self._outcome.done()
+        return self._future.done()
 
     def cancel(self) -> None:
         """Stop the job where it runs, and wait until it has stopped."""
         self._cancel()
-        wait([self._outcome])
+        wait([self._future])
 
     def yield_stdout(self) -> Iterator[str]:
         """Yield the log's lines, without line ends, from the first one until the job ends."""
@@ -108,7 +108,7 @@ class HadoopCmdPromise:
 
 class _ProcessWatcher:
     def __init__(self, process: Popen[Any]) -> None:
-        self.outcome: Future[JobResult] = Future()
+        self.future: Future[JobResult] = Future()
         self.log = Log()
         self._process = process
         self._cancelled = False
@@ -126,7 +126,7 @@ class _ProcessWatcher:
         if self._process.poll() is None:
             self._cancelled = True
             self._process.terminate()
-            if not wait([self.outcome], 3).done:
+            if not wait([self.future], 3).done:
                 self._process.kill()
 
     def _read(self, pipe: IO[Any]) -> None:
@@ -143,9 +143,9 @@ class _ProcessWatcher:
         command = shlex.join(map(str, words)) if isinstance(words, (list, tuple)) else words
         tail = self.log.tail()
         if self._cancelled:
-            self.outcome.set_exception(JobCancelled(f"{command} was cancelled", tail))
+            self.future.set_exception(JobCancelled(f"{command} was cancelled", tail))
         elif status:
             message = f"{command} ended with status {status}\n{tail}".rstrip()
-            self.outcome.set_exception(HadoopRunException(message, tail))
+            self.future.set_exception(HadoopRunException(message, tail))
         else:
-            self.outcome.set_result(JobResult(elapsed=time.monotonic() - self._started))
+            self.future.set_result(JobResult(elapsed=time.monotonic() - self._started))

@@ -79,7 +79,7 @@ def simulate(
             split = Split(io.BytesIO(), path and os.fspath(path))
             split.input_index = index
             # A mapper may change its records, and the sampling pass comes before the real one.
-            yield split, _GivenRecords(deepcopy(own) if spec.shuffle.sample_for else own)
+            yield split, _GivenRecords(deepcopy(own) if spec.shuffle.sampled_ranges else own)
 
     with as_in_a_task(spec, *find_shipped(chosen.files, chosen.archives)):
         return run_here(kind, MemoryRun(spec, sides), inputs).simulation

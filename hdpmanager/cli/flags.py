@@ -104,7 +104,7 @@ _FORMS: dict[Check, dict[str, Any]] = {
     checks.positive_count: {"metavar": "N", "type": int},
     checks.separator: {"metavar": "TEXT"},
     checks.serializers: PAIRS,
-    checks.task: {"metavar": "X"},
+    checks.job_code: {"metavar": "X"},
     checks.text: {"metavar": "TEXT"},
     checks.texts: {"metavar": "ARG", "action": "append"},
     checks.truth: {"action": "store_true"},

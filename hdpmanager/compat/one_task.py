@@ -96,9 +96,9 @@ def _checked_pairs(context: Context, split: Split) -> Iterator[bytes]:
             yield join_lines(pairs)
 
 
-def run_instance(task: Any, lines: Iterable[Any] | None, output: Any) -> None:
+def run_instance(job_code: Any, lines: Iterable[Any] | None, output: Any) -> None:
     """Run a task object on the lines or on standard input, for `Task.parse_input`."""
-    spec = Spec(inputs=(Source(mapper=task),), combiner=task, reducer=task)
+    spec = Spec(inputs=(Source(mapper=job_code),), combiner=job_code, reducer=job_code)
     source: Any = getattr(sys.stdin, "buffer", sys.stdin) if lines is None else lines
     if output is None:
         sys.stdout.flush()
@@ -114,4 +114,4 @@ def run_instance(task: Any, lines: Iterable[Any] | None, output: Any) -> None:
     )
     with redirect_stdout(sys.stderr):
         split = Split(as_stream(chunks))
-        run_alone(Classes(), make_context(spec, task._phase), split, write)
+        run_alone(Classes(), make_context(spec, job_code._phase), split, write)

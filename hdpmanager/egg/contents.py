@@ -38,10 +38,10 @@ def find_module(name: str, child: str = "") -> Path | None:
     """
     top, *rest = name.split(".")
     places = [Path(base, top, *rest).absolute() for base in [".", *sys.path]]
-    spec = importlib.util.find_spec(top) if top and top not in sys.modules else None
-    spec = spec or getattr(sys.modules.get(top), "__spec__", None)
-    if spec:  # An editable install may be outside `sys.path`.
-        places += [Path(folder, *rest) for folder in spec.submodule_search_locations or ()]
+    module_spec = importlib.util.find_spec(top) if top and top not in sys.modules else None
+    module_spec = module_spec or getattr(sys.modules.get(top), "__spec__", None)
+    if module_spec:  # An editable install may be outside `sys.path`.
+        places += [Path(folder, *rest) for folder in module_spec.submodule_search_locations or ()]
     for place in places:
         if (place / "__init__.py").is_file():
             return place
@@ -50,7 +50,11 @@ def find_module(name: str, child: str = "") -> Path | None:
     for place in places:
         if (place / child).is_dir() or (place / f"{child}.py").is_file():
             return place
-    return Path(spec.origin) if spec and spec.has_location and spec.origin and not rest else None
+    return (
+        Path(module_spec.origin)
+        if module_spec and module_spec.has_location and module_spec.origin and not rest
+        else None
+    )
 
 
 def is_installed(path: Path) -> bool:

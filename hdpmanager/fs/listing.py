@@ -44,7 +44,7 @@ def without_named(store: Store, pattern: str, output_path: str) -> str:
     return pattern
 
 
-def note_no_parts(store: Store, output_path: str, name: str) -> None:
+def check_empty_output(store: Store, output_path: str, name: str) -> None:
     """Check an output that has no parts: raise unless it is whole, and warn if it is named."""
     if not store.stat(output_path):
         raise HadoopFileNotFoundError(f"there is no output {output_path}")

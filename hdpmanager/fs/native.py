@@ -32,10 +32,10 @@ _CHUNK_BYTES = 2**22
 class NativeStore(DirectStore):
     def __init__(self, origin: str, site: Mapping[str, str], shell: Store | None = None) -> None:
         """Connect, or raise `CannotServe`. `shell` takes the files that hdfs-native cannot."""
-        host = origin.removeprefix("hdfs://")
-        is_pair = f"dfs.ha.namenodes.{host}" in site
+        address = origin.removeprefix("hdfs://")
+        is_pair = f"dfs.ha.namenodes.{address}" in site
         # hdfs-native takes any host without a port for a name service.
-        self._url = origin if is_pair or ":" in host else f"{origin}:{_DEFAULT_PORT}"
+        self._url = origin if is_pair or ":" in address else f"{origin}:{_DEFAULT_PORT}"
         self._seconds = _SECONDS_FOR_A_PAIR if is_pair else _SECONDS
         self._shell = shell
         self._client_wants_trash = site.get("fs.trash.interval", "0").strip("0.") != ""

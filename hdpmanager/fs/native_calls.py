@@ -23,23 +23,23 @@ class CannotServe(HadoopRunException):
 
 def call(action: str, seconds: int, function: Callable[..., T], *arguments: Any) -> T:
     """Call `function` in a thread, as hdfs-native waits on a silent NameNode despite Ctrl-C."""
-    outcome: Future[T] = Future()
+    future: Future[T] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(function(*arguments))
+            future.set_result(function(*arguments))
         except BaseException as error:  # A panic in Rust is not an Exception.
-            outcome.set_exception(error)
+            future.set_exception(error)
 
     try:
         threading.Thread(target=run, daemon=True).start()
     except RuntimeError:  # Python 3.12 starts no thread during the clean-up at exit.
         run()
-    if not wait([outcome], seconds).done:
+    if not wait([future], seconds).done:
         raise HadoopRunException(f"cannot {action}: no answer in {seconds} seconds")
-    if error := outcome.exception():
+    if error := future.exception():
         raise _in_our_words(action, error) from None
-    return outcome.result()
+    return future.result()
 
 
 def _in_our_words(action: str, error: BaseException) -> HadoopRunException:

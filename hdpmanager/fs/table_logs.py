@@ -34,11 +34,11 @@ def refuse_logged_tables(
     data = [child(real_folder(parent(file.path)), base_name(file.path)) for file in files]
     linked = [file._replace(path=path) for file, path in zip(files, data) if path != file.path]
     logs = find_beside_or_above(store, [*found, *linked], _FORMATS)
-    for log in {each._replace(path=real_folder(each.path)) for each in logs}:
-        table, name = parent(log.path), _FORMATS[base_name(log.path)]
-        if not any(is_within(path, table) and not is_within(path, log.path) for path in data):
+    for log in sorted({real_folder(each.path) for each in logs}):
+        table, name = parent(log), _FORMATS[base_name(log)]
+        if not any(is_within(path, table) and not is_within(path, log) for path in data):
             continue
-        if name != "Delta Lake" or _has_removed_files(store, log.path):
+        if name != "Delta Lake" or _has_removed_files(store, log):
             raise InvalidJobError(
                 f"{table} is a {name} table, whose folder keeps files that the table has removed, "
                 "so rows would be read twice. Ask a library for that format which files are live, "

@@ -40,7 +40,7 @@ def anything(name: str, value: Any) -> Any:
     return value
 
 
-def task(name: str, value: Any) -> Any:
+def job_code(name: str, value: Any) -> Any:
     """Accept any value. Only a kind can check the user's code, once that has been imported."""
     return value
 

@@ -41,7 +41,7 @@ class JobOptions(Options):
     )
     mapper: Any = option(
         None,
-        checks.task,
+        checks.job_code,
         "A class, a function, a `Command`, or a path such as `jobs.Words` or `jobs.py:Words`. A "
         "dict gives each input path or input job its own.",
         flag_help="A class or function, such as jobs.Words or jobs.py:Words.",
@@ -49,13 +49,13 @@ class JobOptions(Options):
     )
     reducer: Any = option(
         None,
-        checks.task,
+        checks.job_code,
         "As `mapper`, but not a dict. `sum`, `min` and `max` give each key with its result.",
         flag_help="As --mapper, or sum, min or max.",
         is_resolved=True,
     )
     combiner: Any = option(
-        None, checks.task, "As `reducer`. A `Reducer` class may serve.", is_resolved=True
+        None, checks.job_code, "As `reducer`. A `Reducer` class may serve.", is_resolved=True
     )
     num_reducers: int | None = option(
         None,

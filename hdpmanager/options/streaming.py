@@ -51,6 +51,8 @@ _DEFAULTS = {
     "-partitioner": (f"{_JAVA}lib.HashPartitioner",),
     "-verbose": ("",),
 }
+#: Hadoop wants these before Streaming's own options. Each takes one value.
+GENERIC_OPTIONS = ("-conf", "-D", "-fs", "-jt", "-files", "-archives", "-libjars")
 WITHOUT_VALUE = ("-lazyOutput", "-verbose", "-background", "-info", "-debug")
 
 
@@ -87,14 +89,21 @@ def parse_arguments(words: Iterable[str]) -> tuple[Argument, ...]:
     arguments: list[Argument] = []
     for word in words:
         last = arguments[-1] if arguments else None
-        lacks_value = last and not last.values and last.option not in WITHOUT_VALUE
-        if last and (lacks_value or not word.startswith("-")):
+        if last and _belongs_to(last, word):
             arguments[-1] = Argument(last.option, (*last.values, word))
         elif word.startswith("-D") and word[2:]:
             arguments.append(Argument("-D", (word[2:],)))
         else:
             arguments.append(Argument(word, ()))
     return tuple(arguments)
+
+
+def _belongs_to(argument: Argument, word: str) -> bool:
+    if argument.option in GENERIC_OPTIONS:
+        return not argument.values
+    if word in GENERIC_OPTIONS or word.startswith("-D"):
+        return False
+    return not word.startswith("-") or not (argument.values or argument.option in WITHOUT_VALUE)
 
 
 class StreamingOptions(dict[str, str]):

@@ -64,11 +64,11 @@ def _import_file(name: str, file: Path) -> ModuleType:
     if known:  # Another module has the name, and keeps it.
         name = f"{name}_{short_hash(str(file))}"
     loader = SourcelessFileLoader if file.suffix == ".pyc" else SourceFileLoader
-    spec = spec_from_file_location(name, loader=loader(name, str(file)))
-    assert spec and spec.loader
-    module = sys.modules[name] = module_from_spec(spec)
+    module_spec = spec_from_file_location(name, loader=loader(name, str(file)))
+    assert module_spec and module_spec.loader
+    module = sys.modules[name] = module_from_spec(module_spec)
     try:
-        spec.loader.exec_module(module)
+        module_spec.loader.exec_module(module)
     except BaseException:
         del sys.modules[name]
         raise

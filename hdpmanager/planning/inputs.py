@@ -41,14 +41,14 @@ def plan_inputs(
         *input_jobs,
     ]
     if mappers is None:
-        mapper_of = dict.fromkeys(sharing, references.task("mapper", options.mapper))
+        mapper_of = dict.fromkeys(sharing, references.job_code("mapper", options.mapper))
     else:
         mapper_of = _mappers_by_input(mappers, sharing, paths, references)
     inputs = [
         plan_source(each, pattern, options, references)._replace(
             mapper=mapper_of[pattern]
             if each.mapper is None
-            else references.task("mapper", each.mapper),
+            else references.job_code("mapper", each.mapper),
             is_trusted=streaming.names_a_reader,
         )
         for each, pattern in zip(named, patterns)
@@ -111,7 +111,7 @@ def _mappers_by_input(
         source = paths.absolute_glob(key) if isinstance(key, (str, os.PathLike)) else key
         if source not in inputs or source in mapper_of:
             raise InvalidJobError(f"mapper has the key {key!r}, which is not an input of its own")
-        mapper_of[source] = references.task("mapper", mapper)
+        mapper_of[source] = references.job_code("mapper", mapper)
     for source in inputs:
         if source not in mapper_of:
             raise InvalidJobError(f"mapper is a dict, but has no mapper for the input {source!r}")

@@ -95,7 +95,7 @@ def stable_digest(value: Any, stand_in: Callable[[Any], Any] = lambda _: None) -
     return hashlib.sha256(file.getvalue()).hexdigest()
 
 
-def digest_of_arguments(task: Any, is_importable: Callable[[Any], bool]) -> str:
+def digest_of_arguments(job_code: Any, is_importable: Callable[[Any], bool]) -> str:
     """Return a digest of the values that a task is bound to, or "" if it is nothing but code.
 
     Such values are settings, which `code_version` does not cover: the arguments of a partial, the
@@ -117,9 +117,9 @@ def digest_of_arguments(task: Any, is_importable: Callable[[Any], bool]) -> str:
         return " ".join([name, *(stable_digest(each, stand_in) for each in bound)]).encode()
 
     try:
-        digest = stable_digest(task, stand_in)
+        digest = stable_digest(job_code, stand_in)
     except Exception:  # Only cloudpickle can pickle some value, and it includes the code.
-        return stable_digest(pickle_by_value(task, "the task")[0])
+        return stable_digest(pickle_by_value(job_code, "the task")[0])
     return digest if has_values else ""
 
 

@@ -149,9 +149,9 @@ def _conf_digests(options: JobOptions, spec: Spec) -> tuple[str, ...]:
 
 
 def _default_name(spec: Spec) -> str:
-    for _, task in spec.tasks:
-        if isinstance(task, Command):
-            return os.path.basename(task.arguments[0])
-        if isinstance(task, Code):
-            return task.path
+    for _, job_code in spec.roles:
+        if isinstance(job_code, Command):
+            return os.path.basename(job_code.arguments[0])
+        if isinstance(job_code, Code):
+            return job_code.path
     return "identity"

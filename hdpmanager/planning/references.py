@@ -24,7 +24,7 @@ from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.own import is_own_format
 from hdpmanager.worker.command import Command
 from hdpmanager.worker.kinds.plain_functions import is_fold
-from hdpmanager.worker.kinds.registry import check_task
+from hdpmanager.worker.kinds.registry import check_role
 from hdpmanager.worker.kinds.slips import names_in
 from hdpmanager.worker.usercode.code import Code
 
@@ -32,8 +32,8 @@ from hdpmanager.worker.usercode.code import Code
 class References:
     """Resolves the user's code for tasks in this process, which only need it imported."""
 
-    def task(self, role: str, task: Any) -> Any:
-        return ImportPath.parse(role, task).load() if isinstance(task, str) else task
+    def job_code(self, role: str, job_code: Any) -> Any:
+        return ImportPath.parse(role, job_code).load() if isinstance(job_code, str) else job_code
 
     def function(self, role: str, function: Any) -> Any:
         return ImportPath.parse(role, function).load() if isinstance(function, str) else function
@@ -66,19 +66,19 @@ class EggReferences(References):
     def _script(self) -> Script:
         return Script(Path(self._main.__file__ or "").absolute())
 
-    def task(self, role: str, task: Any) -> Code | Command | None:
-        if isinstance(task, str):
-            module, _, name = task.rpartition(".")
+    def job_code(self, role: str, job_code: Any) -> Code | Command | None:
+        if isinstance(job_code, str):
+            module, _, name = job_code.rpartition(".")
             if module not in ("__main__", self._script_name) or not hasattr(self._main, name):
-                return self._from_path(role, task)
-            task = getattr(self._main, name)
-        if task is None or isinstance(task, Command):
-            return task
-        check_task(role, task)
-        if is_fold(task):
-            return self._from_path(role, task.__name__)
-        self.prelude = getattr(task, "_task_prelude", self.prelude)
-        return self._from_object(task, is_task=True)
+                return self._from_path(role, job_code)
+            job_code = getattr(self._main, name)
+        if job_code is None or isinstance(job_code, Command):
+            return job_code
+        check_role(role, job_code)
+        if is_fold(job_code):
+            return self._from_path(role, job_code.__name__)
+        self.prelude = getattr(job_code, "_task_prelude", self.prelude)
+        return self._from_object(job_code, has_role=True)
 
     def serializer(self, serializer: Any) -> Code | str | RecordFormat:
         if isinstance(serializer, (str, RecordFormat)):
@@ -116,7 +116,7 @@ class EggReferences(References):
             self._mention(each)
         return Code("conf", data)
 
-    def _from_object(self, value: Any, is_task: bool = False) -> Code:
+    def _from_object(self, value: Any, has_role: bool = False) -> Code:
         name = getattr(value, "__qualname__", type(value).__name__)
         if not self._is_importable(value):
             code = self._by_value(value, name.rpartition("<locals>.")[2])
@@ -126,7 +126,7 @@ class EggReferences(References):
         if value.__module__ == "__main__":
             self._script.refuse_stale_globals(name.partition(".")[0])
         # With a root package, a task from elsewhere is refused rather than shipped.
-        if value.__module__ == "__main__" or not (is_task and self._roots.package):
+        if value.__module__ == "__main__" or not (has_role and self._roots.package):
             self._ship_module(value.__module__, even_installed=True)
         self._mention(value)
         code = Code(self._path_of(value))

@@ -15,7 +15,7 @@ from hdpmanager.records.codecs import CODECS
 from hdpmanager.records.encodings import is_wide
 from hdpmanager.warning import warn
 from hdpmanager.worker.kinds.base import Kind, PythonKind
-from hdpmanager.worker.kinds.registry import kind_of_tasks, slips_in_tasks
+from hdpmanager.worker.kinds.registry import kind_of_job, slips_in_job
 from hdpmanager.worker.shuffle.rules import ShuffleRules
 from hdpmanager.worker.spec import Source, Spec
 
@@ -61,8 +61,8 @@ def draft_spec(
         streaming,
         inputs=inputs,
         side_inputs=side_inputs,
-        combiner=references.task("combiner", options.combiner),
-        reducer=references.task("reducer", options.reducer),
+        combiner=references.job_code("combiner", options.combiner),
+        reducer=references.job_code("reducer", options.reducer),
         inter=references.serializer(options.serialization.get("inter", "json")),
         output=references.serializer(options.serialization.get("output", "json")),
         conf=references.conf(options.conf),
@@ -103,7 +103,7 @@ def _for_sampling(spec: Spec) -> Spec:
     arguments = [
         each for each in spec.streaming.arguments if not each.setting[0].startswith(for_output)
     ]
-    rules = spec.shuffle._replace(reducers=0, sample_for=spec.shuffle.reducers)
+    rules = spec.shuffle._replace(reducers=0, sampled_ranges=spec.shuffle.reducers)
     spec = spec.with_options(arguments, compression=None, properties=properties)
     return spec._replace(combiner=None, output="raw", shuffle=rules)
 
@@ -160,18 +160,18 @@ def plan_in_process(options: JobOptions, conf: Any = None) -> tuple[PythonKind, 
     references = References()
     mappers = options.mapper.values() if isinstance(options.mapper, Mapping) else [options.mapper]
     serializer = options.serialization.get("input", "json")
-    sources = tuple(Source("", references.task("mapper", each), serializer) for each in mappers)
+    sources = tuple(Source("", references.job_code("mapper", each), serializer) for each in mappers)
 
     def draft(options: JobOptions) -> Spec:
         return draft_spec(options, parse_streaming(options, {}), sources, {}, references, {})
 
-    tasks = draft(options).tasks
-    kind = kind_of_tasks(tasks)
+    roles = draft(options).roles
+    kind = kind_of_job(roles)
     if not isinstance(kind, PythonKind):
         raise InvalidJobError(
             "a Command cannot run in this process. Use a HadoopManager, or a shell pipe."
         )
-    for text in slips_in_tasks(kind, tasks):
+    for text in slips_in_job(kind, roles):
         warn(text)
     if conf is not None and kind.name in JobOptions.declared["conf"].only_for:
         options = options.replace(conf=conf)

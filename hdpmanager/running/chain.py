@@ -15,7 +15,7 @@ from hdpmanager.log import Log
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import HadoopCmdPromise, JobResult
 from hdpmanager.running.monitor import RunMonitor
-from hdpmanager.running.runner import FinishedRun, ManagerParts, Runner
+from hdpmanager.running.runner import FinishedRun, ManagerServices, Runner
 from hdpmanager.warning import warnings_go_to
 
 logger = logging.getLogger("hdpmanager")
@@ -49,7 +49,7 @@ class Node:
         return sorted(found, key=lambda node: node.serial)
 
 
-class _Outcome(Future[JobResult]):
+class _WatchedFuture(Future[JobResult]):
     seen = False
 
     def result(self, timeout: float | None = None) -> JobResult:
@@ -63,7 +63,7 @@ class _Run:
     as_input_job: bool
     needs: list[_Run]
     logs: list[Log] = field(default_factory=list)
-    outcome: _Outcome = field(default_factory=_Outcome)
+    future: _WatchedFuture = field(default_factory=_WatchedFuture)
     cancelled: threading.Event = field(default_factory=threading.Event)
     #: This holds the log of the run's promise, and the runs that read this run's output.
     wanted_by: set[object] = field(default_factory=set)
@@ -76,8 +76,8 @@ class _Run:
 
 
 class Chains:
-    def __init__(self, parts: ManagerParts) -> None:
-        self._parts = parts
+    def __init__(self, services: ManagerServices) -> None:
+        self._services = services
         self._changed = threading.Condition()
         self._running: set[_Run] = set()
         self._failed: list[_Run] = []
@@ -111,10 +111,10 @@ class Chains:
             run = new[-1]
             run.may_start = True
             run.wanted_by.add(log)
-            run.outcome.add_done_callback(lambda _: log.end())
+            run.future.add_done_callback(lambda _: log.end())
             for each in new:
                 threading.Thread(target=self._carry_out, args=(each,), daemon=False).start()
-        return HadoopCmdPromise._of(run.outcome, log, lambda: self._cancel([run]))
+        return HadoopCmdPromise._of(run.future, log, lambda: self._cancel([run]))
 
     def _is_live(self, node: Node) -> bool:
         return node.latest in self._running and not node.latest.cancelled.is_set()
@@ -131,9 +131,9 @@ class Chains:
             self._wait_for(run, lambda: run.may_start)
             node = run.node
             earlier = node.finished if run.as_input_job and node.has_output else None
-            monitor = RunMonitor(node.plan.name, run.cancelled, run.log, self._parts.progress)
+            monitor = RunMonitor(node.plan.name, run.cancelled, run.log, self._services.progress)
             with warnings_go_to(monitor.warn):
-                runner = Runner(self._parts, node.plan, run.as_input_job, earlier, monitor)
+                runner = Runner(self._services, node.plan, run.as_input_job, earlier, monitor)
                 self._wait_for_inputs(run)
                 finished = runner.run()
         except BaseException as raised:
@@ -144,11 +144,11 @@ class Chains:
             if finished:
                 run.node.finished = finished
                 _last_writers[run.node.plan.output_path] = run.node
-                run.outcome.set_result(finished.result)
+                run.future.set_result(finished.result)
             else:
                 if not run.as_input_job and not isinstance(error, JobCancelled):
                     self._failed.append(run)
-                run.outcome.set_exception(error)
+                run.future.set_exception(error)
             run.logs, run.needs = [], []
             self._changed.notify_all()
 
@@ -159,18 +159,18 @@ class Chains:
             raise JobCancelled
 
     def _wait_for_inputs(self, run: _Run) -> None:
-        outcomes = [needed.outcome for needed in run.needs]
+        futures = [needed.future for needed in run.needs]
 
-        def failed() -> list[_Outcome]:
-            return [outcome for outcome in outcomes if outcome.done() and outcome.exception()]
+        def failed() -> list[_WatchedFuture]:
+            return [future for future in futures if future.done() and future.exception()]
 
         with self._changed:
             for needed in run.needs:
                 needed.may_start = True
             self._changed.notify_all()
-        self._wait_for(run, lambda: bool(failed()) or all(each.done() for each in outcomes))
-        for outcome in failed():
-            outcome.result()
+        self._wait_for(run, lambda: bool(failed()) or all(each.done() for each in futures))
+        for future in failed():
+            future.result()
         for node in run.node.inputs:
             if node.finished and not node.has_output:
                 raise HadoopRunException(
@@ -184,7 +184,7 @@ class Chains:
                 needed.wanted_by.discard(run)
             unwanted = [needed for needed in run.needs if not needed.wanted_by]
             self._cancel(unwanted)
-        wait([needed.outcome for needed in unwanted])
+        wait([needed.future for needed in unwanted])
 
     def close(self, cancel: bool) -> None:
         """Wait until nothing runs. Ctrl-C cancels the remaining runs."""
@@ -198,8 +198,8 @@ class Chains:
                 self._changed.wait_for(lambda: not self._running)
             failed, self._failed = self._failed, []
         for run in failed:
-            if not run.outcome.seen:
-                name, error = run.node.plan.name, run.outcome.exception()
+            if not run.future.seen:
+                name, error = run.node.plan.name, run.future.exception()
                 logger.error("%s failed, and nothing joined it: %s", name, error)
 
 

@@ -47,12 +47,12 @@ def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
     }
     count = len(plan.spec.inputs)
     sources = [_source(*each, store) for each in zip(plan.spec.sources, inputs.patterns)]
-    tasks, options = _tasks(plan, sources[:count]), _options(plan, sources[count:])
-    versions = [{"settings": _described({**tasks, **options}, plan)}]
+    code, options = _code(plan, sources[:count]), _options(plan, sources[count:])
+    versions = [{"settings": _described({**code, **options}, plan)}]
     if options.keys() <= _FIRST_OPTIONS:
         versions.append(_as_first_released(plan, inputs.patterns))
     return [
-        _digest({**facts, **spec, "conf": conf}) for conf in plan.conf_digests for spec in versions
+        _digest({**facts, **each, "conf": conf}) for conf in plan.conf_digests for each in versions
     ]
 
 
@@ -60,7 +60,7 @@ def _digest(facts: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
-def _tasks(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
+def _code(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
     spec = plan.spec
     return {
         "kind": spec.kind,
@@ -100,7 +100,7 @@ def _as_first_released(plan: JobPlan, patterns: list[str]) -> dict[str, Any]:
     spec, options = plan.spec, plan.options
     same = ("env", "max_errors", "num_reducers", "properties", "sort_values")
     values = {
-        **_tasks(plan, list(map(_source_as_first_released, spec.inputs, patterns))),
+        **_code(plan, list(map(_source_as_first_released, spec.inputs, patterns))),
         **{name: getattr(options, name) for name in same},
         "max_line_bytes": spec.max_line_bytes,
         "output_separator": spec.output_separator,

@@ -13,7 +13,7 @@ from hdpmanager.errors import (
     HadoopFileNotFoundError,
     InvalidJobError,
 )
-from hdpmanager.fs.listing import note_no_parts, warn_of_mixing, without_named
+from hdpmanager.fs.listing import check_empty_output, warn_of_mixing, without_named
 from hdpmanager.fs.markers import refuse_half_published
 from hdpmanager.fs.matching import unambiguous, walk
 from hdpmanager.fs.store import File, Store
@@ -70,7 +70,7 @@ def find_inputs(
         elif wanted:
             raise InvalidJobError(f"the input {pattern} lies in the output {plan.output_path}")
         elif source.job_output:
-            note_no_parts(store, *source.job_output)
+            check_empty_output(store, *source.job_output)
             found.append(FoundInput(index, [], []))
         elif is_main and source.pattern in plan.optional_inputs:
             warn(f"left out the input {pattern}, which matches no file")

@@ -37,7 +37,7 @@ from hdpmanager.worker.shuffle.sampling import find_cuts
 
 
 @dataclass(frozen=True)
-class ManagerParts:
+class ManagerServices:
     """Holds what the runs of one manager share."""
 
     engine: Engine
@@ -56,15 +56,15 @@ class Runner:
 
     def __init__(
         self,
-        parts: ManagerParts,
+        services: ManagerServices,
         plan: JobPlan,
         as_input_job: bool,
         earlier: FinishedRun | None,
         monitor: RunMonitor,
     ) -> None:
         self._plan, self._monitor = plan, monitor
-        self._engine, self._scratch, self._eggs = parts.engine, parts.scratch, parts.eggs
-        self._store = parts.engine.store
+        self._engine, self._scratch, self._eggs = services.engine, services.scratch, services.eggs
+        self._store = services.engine.store
         self._cleanup = ExitStack()
         self._output = OutputFolder(self._store, plan.output_path)
         self._overwrite = plan.may_overwrite(as_input_job)
@@ -189,7 +189,7 @@ class Runner:
             raise JobCancelled
 
     def _run_engine(self, work: Work) -> Tally:
-        is_sampling = bool(work.plan.spec.shuffle.sample_for)
+        is_sampling = bool(work.plan.spec.shuffle.sampled_ranges)
         try:
             with self._monitor.watching(work.plan.name, is_sampling):
                 return self._engine.run(work)

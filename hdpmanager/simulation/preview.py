@@ -22,6 +22,7 @@ from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
 from hdpmanager.running.inputs import find_inputs
 from hdpmanager.simulation.run import SimulatedJob, as_in_a_task, run_here
+from hdpmanager.warning import log_warning, warnings_go_to
 from hdpmanager.worker.hosts.memory import MemoryRun
 from hdpmanager.worker.kinds.base import PythonKind
 from hdpmanager.worker.kinds.registry import kind_named
@@ -43,9 +44,13 @@ def preview(plans: Sequence[JobPlan], engine: Engine, count: int) -> SimulatedJo
             raise InvalidJobError(f"preview cannot honour streaming_args ({words[0]})")
     done: dict[str, SimulatedJob] = {}
     for plan in plans:
-        with _importable(plan):
+        with _importable(plan), warnings_go_to(partial(_warn_of, plan)):
             done[plan.output_path] = _JobPreview(plan, engine, done, count).run()
     return done[plans[-1].output_path]
+
+
+def _warn_of(plan: JobPlan, text: str) -> None:
+    log_warning(f"{plan.name}: {text}")
 
 
 class _JobPreview:

@@ -136,7 +136,7 @@ class Context:
             name = self.named_outputs().checked(name)
             with self.critical():
                 self._refuse_write_to(callers_phase)
-                if not self.spec.shuffle.sample_for:
+                if not self.spec.shuffle.sampled_ranges:
                     self.named_outputs().hold(name, record)
                     if not self.holds_writes:
                         self.commit_writes()

@@ -118,7 +118,7 @@ class Spec(NamedTuple):
 
     @property
     def keeps_skipped(self) -> bool:
-        return bool(self.options.max_errors) and not self.shuffle.sample_for
+        return bool(self.options.max_errors) and not self.shuffle.sampled_ranges
 
     @property
     def bare_formats(self) -> list[RecordFormat]:
@@ -144,7 +144,7 @@ class Spec(NamedTuple):
         return Reading(encoding_errors="surrogateescape", tab_separated=has_tabs, is_trusted=True)
 
     @property
-    def tasks(self) -> list[tuple[str, Any]]:
+    def roles(self) -> list[tuple[str, Any]]:
         """Each mapper, the combiner and the reducer, as pairs of a role and the code."""
         mappers = [("mapper", source.mapper) for source in self.inputs]
         return [*mappers, ("combiner", self.combiner), ("reducer", self.reducer)]
@@ -153,7 +153,7 @@ class Spec(NamedTuple):
     def references(self) -> list[Any]:
         """Every value in the spec that may be the user's code."""
         serializers = [self.inter, self.output, *(source.serializer for source in self.sources)]
-        return [self.conf, self.value_key, *serializers, *(task for _, task in self.tasks)]
+        return [self.conf, self.value_key, *serializers, *(job_code for _, job_code in self.roles)]
 
     @property
     def variables(self) -> dict[str, str]:

@@ -98,6 +98,8 @@ import os
 from hdpmanager import HadoopManager
 rename, left = os.rename, [{renames}]
 def fatal(source, target):
+    if "_attempt-" in source:  # A task's files join the others, long before the replacement.
+        return rename(source, target)
     if left[0]:
         rename(source, target)
         left[0] -= 1

@@ -264,7 +264,7 @@ def test_a_table_with_a_log_is_refused_by_name(place, caplog):
         for path in "t", "t/*/*.parquet", "t/day=1", "**/a.parquet":
             with pytest.raises(InvalidJobError, match="Hudi" if "hoodie" in name else "Delta Lake"):
                 read(path)
-        place.fs.rm(f"t/{name}")
+        place.fs.rm("t/.hoodie" if "hoodie" in name else f"t/{name}")
     place.write("t/_delta_log/1.json", remove)
     assert read("t/day=1/a.parquet") + read("t/*.txt") == ["1", "2"]
     with pytest.raises(InvalidJobError, match="Delta Lake"):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from typing import Any
 
-from hdpmanager.compat.mrjob.api.step import PARTS
+from hdpmanager.compat.mrjob.api.step import STEP_METHODS
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.slips import names_in_reach
 
@@ -37,7 +37,7 @@ def _names_read_later(job: Any, step_num: int, role: str) -> set[str]:
     later = [
         step[part]
         for number, step in enumerate(job._steps)
-        for part in PARTS
+        for part in STEP_METHODS
         if number > step_num or (number == step_num and role != "reducer" and "reducer" in part)
     ]
     return names_in_reach(later, _members(type(job)))

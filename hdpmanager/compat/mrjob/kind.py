@@ -72,16 +72,16 @@ class Steps(PythonKind):
         assert isinstance(sink, _MapperOutput)
         context.position = Position(split.path, split.start)
         context.host.input_uri = re.sub("^file:/+", "file:///", context.host.input_uri)
-        task = _JobPart(context, "mapper")
-        if task.step["mapper_raw"]:
+        substep = _Substep(context, "mapper")
+        if substep.step["mapper_raw"]:
             assert isinstance(split, PieceSplit)
-            task.map_file(split, sink.write)
+            substep.map_file(split, sink.write)
         else:
-            task.run(_reported(split, input_blocks(context, split)), sink.write)
+            substep.run(_reported(split, input_blocks(context, split)), sink.write)
         context.tally.input_records += context.position.records
 
     def _reduce(self, context: Context, blocks: Iterable[bytes], write: Write) -> None:
-        _JobPart(context, "reducer").run(blocks, to_output(context, write))
+        _Substep(context, "reducer").run(blocks, to_output(context, write))
 
 
 def _reported(split: Split, blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -103,7 +103,7 @@ class _NoOutput(io.RawIOBase):
         raise RecordError("a task cannot write to self.stdout here. Yield the records.")
 
 
-class _JobPart:
+class _Substep:
     """Runs a mapper, combiner or reducer on its own instance of the job's class."""
 
     def __init__(self, context: Context, role: str) -> None:
@@ -195,7 +195,7 @@ class _MapperOutput(Sink):
     def __init__(self, context: Context, write: Write) -> None:
         self._context = context
         self._write = write
-        self._has_combiner = _JobPart(context, "combiner").step.has("combiner")
+        self._has_combiner = _Substep(context, "combiner").step.has("combiner")
         self._lines = LinesByKey()
 
     def write(self, block: bytes) -> None:
@@ -212,6 +212,6 @@ class _MapperOutput(Sink):
             return
         blocks = self._lines.take(context.spec.options.sort_values)
         mappers_position, context.position, context.phase = context.position, Position(), "combine"
-        _JobPart(context, "combiner").run(blocks, counted(context, self._write, "combine_output"))
+        _Substep(context, "combiner").run(blocks, counted(context, self._write, "combine_output"))
         context.tally.combine_input += context.position.records
         context.position, context.phase = mappers_position, "map"

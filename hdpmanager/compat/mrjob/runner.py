@@ -17,7 +17,7 @@ from hdpmanager import globs
 from hdpmanager.compat.mrjob.api.compat import jobconf_from_dict
 from hdpmanager.compat.mrjob.api.step import MRStep
 from hdpmanager.compat.mrjob.conf import refuse_settings
-from hdpmanager.compat.mrjob.script_place import inline_variables
+from hdpmanager.compat.mrjob.script_place import files_at_import
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.fs.paths import LOCAL
 from hdpmanager.job import HadoopJob
@@ -123,16 +123,22 @@ class Runner:
         imported = [os.path.basename(path) for path in options.py_files]
         imported += ["."] * any(path.endswith(".py") or os.path.isdir(path) for path in files[1:])
         search = os.pathsep.join(filter(None, [*imported, options.cmdenv.get("PYTHONPATH")]))
+        shipped, variables = linked(files, folder), {}
+        if self._is_inline:
+            read = files_at_import.mirror(tempfile.mkdtemp(dir=folder), options.args)
+            names = set(map(os.path.basename, shipped))
+            shipped += [path for path in read if os.path.basename(path) not in names]
+            variables = files_at_import.variables(job.mr_job_script())
         return {
             "mapper": type(job),
-            "files": linked(files, folder),
+            "files": shipped,
             "archives": linked(
                 [*job.archives(), *options.upload_archives], folder, is_archive=True
             ),
             "env": {
                 **options.cmdenv,
                 **({"PYTHONPATH": search} if search else {}),
-                **(inline_variables(job.mr_job_script()) if self._is_inline else {}),
+                **variables,
             },
         }
 

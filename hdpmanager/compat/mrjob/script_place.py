@@ -1,33 +1,69 @@
-"""Setting the ``__file__`` of a job's modules, so that they find the files beside them.
+"""Lets a job's modules find the files that they find under mrjob.
 
-mrjob's inline runner imports them once, in the driver, at their own place. Its other runners put
-the script into the task's folder, among the shipped files. Our tasks import the egg's copies. They
-never enter the driver's folder, since they would repeat there all that a module writes at import.
+mrjob's inline runner imports them once, in the driver. Its other runners put the script into the
+task's folder, among the shipped files. Our tasks import the egg's copies, in a folder of their own.
+So for the inline runner, the driver notes which files the import reads, and ships those.
 """
 
 from __future__ import annotations
 
-import builtins
-import io
 import json
 import os
 import sys
+from collections.abc import Iterable
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
 from hdpmanager.interpreter import EGG_ROOT
-from hdpmanager.worker.usercode.loading import is_importing
 
-#: Under the inline runner, this variable holds the driver's working directory and import folders.
-_DRIVERS_PLACE = "HDPMANAGER_MRJOB_PLACE"
+#: Under the inline runner, this variable lists the folders in which the user's modules really are.
+_DRIVERS_FOLDERS = "HDPMANAGER_MRJOB_FOLDERS"
+_CHANGING_EVENTS = ("os.remove", "os.rename", "shutil.rmtree")
 
 
-def inline_variables(script: str | None) -> dict[str, str]:
-    """Return what the inline runner adds to its tasks' environment."""
-    folders = [os.path.abspath(each) for each in (os.path.dirname(script or ""), *sys.path)]
-    own = [each for each in folders if not each.endswith(("site-packages", "dist-packages"))]
-    return {_DRIVERS_PLACE: json.dumps([os.getcwd(), own])}
+class FilesAtImport:
+    """Notes the files that the driver reads and changes before it first runs a job."""
+
+    def __init__(self) -> None:
+        self._is_noting = True
+        self._read: set[str] = set()
+        #: The paths are kept as they were spelled, since a relative one is harmless in a task.
+        self._changed: set[str] = set()
+
+    def note(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self._is_noting or event not in ("open", "sqlite3.connect", *_CHANGING_EVENTS):
+            return
+        path = str(arguments[0])
+        if "__pycache__" in path or path.endswith(".py"):
+            return
+        if event in _CHANGING_EVENTS or (
+            event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        ):
+            self._changed.add(path)
+        else:
+            self._read.add(os.path.abspath(path))
+
+    def mirror(self, folder: str, inputs: Iterable[str]) -> list[str]:
+        """Link what was read below the working directory into `folder`, and list that folder."""
+        self._is_noting = False
+        for path in self._read - set(map(os.path.abspath, [*self._changed, *inputs])):
+            if path.startswith(os.path.join(os.getcwd(), "")) and os.path.isfile(path):
+                link = os.path.join(folder, os.path.relpath(path))
+                os.makedirs(os.path.dirname(link), exist_ok=True)
+                os.symlink(path, link)
+        return [entry.path for entry in os.scandir(folder)]
+
+    def variables(self, script: str | None) -> dict[str, str]:
+        """Return the variable that gives modules their real ``__file__``, unless that is unsafe."""
+        folders = [os.path.abspath(each) for each in (os.path.dirname(script or ""), *sys.path)]
+        if any(path.startswith(os.path.join(folders[0], "")) for path in self._changed):
+            return {}  # every task would change that file beside the script once more
+        own = [each for each in folders if not each.endswith(("site-packages", "dist-packages"))]
+        return {_DRIVERS_FOLDERS: json.dumps(own)}
+
+
+files_at_import = FilesAtImport()
 
 
 class PlacingFinder:
@@ -39,14 +75,14 @@ class PlacingFinder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name.partition(".")[0] in ("hdpmanager", "simplejson", "cloudpickle"):
             return None
-        spec = PathFinder.find_spec(name, path or [EGG_ROOT])
-        origin = (spec and spec.origin) or ""
-        if not (spec and origin.startswith(f"{EGG_ROOT}/") and origin.endswith(".py")):
+        module_spec = PathFinder.find_spec(name, path or [EGG_ROOT])
+        origin = (module_spec and module_spec.origin) or ""
+        if not (module_spec and origin.startswith(f"{EGG_ROOT}/") and origin.endswith(".py")):
             return None
         if not (place := self._place_of(os.path.relpath(origin, EGG_ROOT))):
             return None
-        spec.loader = _PlacingLoader(name, origin, place)
-        return spec
+        module_spec.loader = _PlacingLoader(name, origin, place)
+        return module_spec
 
     def _place_of(self, name: str) -> str | None:
         if self._folders:
@@ -65,35 +101,9 @@ class _PlacingLoader(SourceFileLoader):
         super().exec_module(module)
 
 
-def _let_open_find_the_drivers_files(drivers_folder: str, scripts_folder: str) -> None:
-    """Make `open` read a file from the driver's working directory if the task's has none."""
-    tasks_folder, plain_open = os.getcwd(), io.open
-
-    def meant(path: str, mode: str) -> str:
-        whole = os.path.abspath(path)
-        if not set(mode).isdisjoint("wxa+"):
-            is_the_users = is_importing() and whole.startswith(f"{scripts_folder}/")
-            is_the_users &= not whole.startswith(f"{tasks_folder}/") and "r" not in mode
-            return os.path.basename(whole) if is_the_users else path  # the driver wrote the file
-        if os.path.exists(path) or os.getcwd() != tasks_folder:
-            return path
-        if path.startswith(f"{tasks_folder}/") or (is_importing() and not os.path.isabs(path)):
-            return os.path.join(drivers_folder, path.removeprefix(f"{tasks_folder}/"))
-        return path
-
-    def open_meant(file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-        path = os.fspath(file) if isinstance(file, os.PathLike) else file
-        return plain_open(
-            meant(path, mode) if isinstance(path, str) else file, mode, *arguments, **options
-        )
-
-    builtins.open = io.open = open_meant
-
-
 def install() -> None:
-    """In a task, put the finder before Python's own. The driver imports no egg."""
-    if os.path.isdir(os.path.join(EGG_ROOT, "EGG-INFO")):
-        drivers_folder, folders = json.loads(os.environ.get(_DRIVERS_PLACE, "[null, []]"))
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), PlacingFinder(folders))
-        if drivers_folder:
-            _let_open_find_the_drivers_files(drivers_folder, folders[0])
+    if os.path.isdir(os.path.join(EGG_ROOT, "EGG-INFO")):  # then this process is a task
+        finder = PlacingFinder(json.loads(os.environ.get(_DRIVERS_FOLDERS, "[]")))
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    else:
+        sys.addaudithook(files_at_import.note)

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from hdpmanager.compat.mrjob.api.protocol import JSONProtocol, Pair, RawValueProtocol
-from hdpmanager.compat.mrjob.api.step import PARTS, MRStep, refuse, same_pair
+from hdpmanager.compat.mrjob.api.step import STEP_METHODS, MRStep, refuse, same_pair
 
 Protocols = tuple[Callable[[bytes], Pair], Callable[[Any, Any], bytes]]
 
@@ -35,7 +35,7 @@ class Substeps:
     def steps(self) -> list[MRStep]:
         if hasattr(self, "spark"):
             refuse("spark()")
-        parts = {name: getattr(self, name) for name in PARTS if hasattr(self, name)}
+        parts = {name: getattr(self, name) for name in STEP_METHODS if hasattr(self, name)}
         for name in parts:
             if name.endswith(("_cmd", "_pre_filter")):
                 parts[name] = parts[name]()
@@ -43,7 +43,7 @@ class Substeps:
 
     def mr(self, mapper: Any = None, reducer: Any = None, **parts: Any) -> MRStep:
         """Return a step, as jobs did before mrjob 0.5."""
-        is_empty = not (mapper or reducer or any(map(parts.get, PARTS)))
+        is_empty = not (mapper or reducer or any(map(parts.get, STEP_METHODS)))
         return MRStep(mapper=same_pair if is_empty else mapper, reducer=reducer, **parts)
 
     @cached_property

@@ -32,8 +32,8 @@ class Commands(Kind):
     name = "commands"
     has_streamings_lines = True
 
-    def claims(self, role: str, task: Any) -> bool:
-        return isinstance(task, Command)
+    def claims(self, role: str, job_code: Any) -> bool:
+        return isinstance(job_code, Command)
 
     def adapt(self, spec: Spec) -> Spec:
         spec = with_raw_lines(super().adapt(spec))

@@ -17,7 +17,7 @@ _SPEC = re.compile(r"0*([1-9]\d*)(?:\.0*([1-9]\d*))?([nr]*)(?:,(\d+)(?:\.(\d+))?
 _NUMBER = re.compile(rb"(-?)(\d*)(?:\.(\d*)|(.?))", re.DOTALL)
 
 
-class KeySpec(NamedTuple):
+class KeyRange(NamedTuple):
     """Describes one ``-k`` option. Fields and bytes count from 1, and an end of 0 is open."""
 
     first_field: int = 1
@@ -42,10 +42,10 @@ class KeySpec(NamedTuple):
         ]
 
 
-def parse_specs(name: str, text: str) -> tuple[KeySpec, ...]:
+def parse_ranges(name: str, text: str) -> tuple[KeyRange, ...]:
     words = re.sub(r"-k\s+", "-k", text).split()
     shared = "".join(word[1:] for word in words if word in ("-n", "-r", "-nr"))
-    specs = []
+    ranges = []
     for word in (word for word in words if word.startswith("-k")):
         if not (found := _SPEC.fullmatch(word[2:])):
             raise InvalidJobError(
@@ -53,8 +53,8 @@ def parse_specs(name: str, text: str) -> tuple[KeySpec, ...]:
             )
         field, byte, flags, last_field, last_byte, more_flags = found.groups("")
         start, end = (int(field), int(byte or 1)), (int(last_field or 0), int(last_byte or 0))
-        specs.append(KeySpec(*start, *end, flags + more_flags or shared))
-    return tuple(specs or [KeySpec(flags=shared)] * bool(words))
+        ranges.append(KeyRange(*start, *end, flags + more_flags or shared))
+    return tuple(ranges or [KeyRange(flags=shared)] * bool(words))
 
 
 def split_key(line: bytes, separator: bytes, count: int) -> tuple[bytes, bytes | None]:
@@ -71,8 +71,8 @@ class KeyFields(NamedTuple):
     #: This separates the key from the value in a reducer's input.
     reducer_separator: bytes = b"\t"
     #: These select the bytes that pick a key's reducer. None means the default partitioner.
-    partition_specs: tuple[KeySpec, ...] | None = None
-    order_specs: tuple[KeySpec, ...] = ()
+    partition_ranges: tuple[KeyRange, ...] | None = None
+    order_ranges: tuple[KeyRange, ...] = ()
 
     @classmethod
     def of(cls, options: StreamingOptions) -> KeyFields | None:
@@ -81,14 +81,14 @@ class KeyFields(NamedTuple):
         found = found._replace(reducer_separator=options.separator(names.REDUCE_INPUT_SEPARATOR))
         if options.get(names.COMPARATOR) in names.KEY_FIELD_COMPARATORS:
             name = names.COMPARATOR_OPTIONS
-            found = found._replace(order_specs=parse_specs(name, options.get(name, "")))
+            found = found._replace(order_ranges=parse_ranges(name, options.get(name, "")))
         if options.get("-partitioner") == names.KEY_FIELD_PARTITIONER:
             name = names.PARTITIONER_OPTIONS
-            specs = parse_specs(name, options.get(name, ""))
+            ranges = parse_ranges(name, options.get(name, ""))
             if names.PARTITION_FIELDS in options:
                 count = options.number(names.PARTITION_FIELDS, 0)
-                specs = (KeySpec(last_field=count),) if count else ()
-            found = found._replace(partition_specs=specs)
+                ranges = (KeyRange(last_field=count),) if count else ()
+            found = found._replace(partition_ranges=ranges)
         return None if found == cls() else found
 
     def divided(self, block: bytes, reducers: int) -> list[bytes]:
@@ -98,29 +98,29 @@ class KeyFields(NamedTuple):
         return list(map(join_lines, parts))
 
     def _hash(self, key: bytes) -> int:
-        if self.partition_specs is None:
+        if self.partition_ranges is None:
             return _java_hash(array("b", key), 1)
         text = key.decode("utf-8", "replace")
-        if not self.partition_specs:  # Hadoop then hashes the key as a Java string
+        if not self.partition_ranges:  # Hadoop then hashes the key as a Java string
             return _java_hash(array("H", text.encode("utf-16"))[1:], 0)
-        pieces = self._cuts(text.encode(), self.partition_specs)
+        pieces = self._cuts(text.encode(), self.partition_ranges)
         return _java_hash(array("b", b"".join(filter(None, pieces))), 0)
 
-    def _cuts(self, key: bytes, specs: Iterable[KeySpec]) -> list[bytes | None]:
+    def _cuts(self, key: bytes, ranges: Iterable[KeyRange]) -> list[bytes | None]:
         # Hadoop resumes its search one byte after a separator's start, however long the separator.
         lengths, start = [], 0
         while (found := key.find(self.field_separator, start)) >= 0:
             lengths.append(found - start)
             start = found + 1
         lengths.append(len(key) - start)
-        return [spec.cut(key, lengths, self.field_separator) for spec in specs]
+        return [key_range.cut(key, lengths, self.field_separator) for key_range in ranges]
 
     def rank(self, key: bytes) -> bytes:
         """Return bytes that sort as the comparator sorts keys, which stops at a missing field."""
-        pieces = self._cuts(key, self.order_specs)
+        pieces = self._cuts(key, self.order_ranges)
         if None in pieces:
             del pieces[pieces.index(None) + 1 :]
-        return b"".join(map(_rank, self.order_specs, pieces))
+        return b"".join(map(_rank, self.order_ranges, pieces))
 
     def ranked(self, line: bytes) -> bytes:
         """Return the key's rank in hex, a space, and the line as a reducer gets it."""
@@ -135,11 +135,15 @@ def _java_hash(numbers: Iterable[int], value: int) -> int:
     return value
 
 
-def _rank(spec: KeySpec, piece: bytes | None) -> bytes:
+def _rank(key_range: KeyRange, piece: bytes | None) -> bytes:
     rank = (
-        b"\0" if piece is None else _numeric(piece) if "n" in spec.flags else ordered_bytes(piece)
+        b"\0"
+        if piece is None
+        else _numeric(piece)
+        if "n" in key_range.flags
+        else ordered_bytes(piece)
     )
-    return inverted(rank) if "r" in spec.flags else rank
+    return inverted(rank) if "r" in key_range.flags else rank
 
 
 def _numeric(piece: bytes) -> bytes:

@@ -50,7 +50,8 @@ class ClientLog:
         if line.startswith(stderr_lines.OUTCOME):
             for outcome in stderr_lines.find_outcomes(line):
                 self.failure = self.failure or outcome.failure
-                self.tally.add(outcome.tally)
+                if not self.on_yarn:  # there, the client quotes only attempts that have failed
+                    self.tally.add(outcome.tally)
         else:
             self._monitor.log(line)
             self._recent.append(line[:2000])

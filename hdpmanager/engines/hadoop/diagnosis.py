@@ -83,8 +83,8 @@ def diagnose(
     # With no history server, the client may never learn which task failed.
     if log.on_yarn and (failed_task or not log.state):
         try:
-            text = _last_report(files, failed_task[1] if failed_task else None, hadoop_said)
-            report = _reported(text) or _known_cause(text, phase)
+            text = _last_failure_text(files, failed_task[1] if failed_task else None, hadoop_said)
+            report = _failure_in(text) or _known_cause(text, phase)
             # If Hadoop cannot read on, the task sees only that its input is cut short.
             if report and not re.search(_DAMAGE, hadoop_said):
                 return TaskFailed(report)
@@ -96,14 +96,14 @@ def diagnose(
     stderr, diagnostics = (
         (last_attempt.stderr, last_attempt.diagnostics) if last_attempt else ("", "")
     )
-    failure = _reported(stderr)
+    failure = _failure_in(stderr)
     if not failure and re.search(_DAMAGE, diagnostics + hadoop_said):
         failure = find_damaged(stderr or "")
     from_start_script = "".join(re.findall(r"(?m)^Cannot run program .*", stderr or ""))
     failure = failure or _known_cause(from_start_script + diagnostics, phase)
     failure = failure or _known_cause(hadoop_said, phase)
     if not failure and failed_task and log.on_yarn and not stderr:
-        failure = _reported(task_logs.aggregated(_reported))
+        failure = _failure_in(task_logs.aggregated(_failure_in))
     if failure:
         return TaskFailed(failure)
     where = f" The tasks' logs are at {log.tracking_url}" if log.tracking_url else ""
@@ -118,14 +118,14 @@ def diagnose(
     return _job_error(log, hadoop_said, status, where)
 
 
-def _last_report(files: OutcomeFiles, task_id: str | None, hadoop_said: str) -> str:
+def _last_failure_text(files: OutcomeFiles, task_id: str | None, hadoop_said: str) -> str:
     """Return what the task's last attempt left. An earlier one may have failed differently."""
     name = (task_id or "").removeprefix("task")
     failed = re.findall(rf"attempt{name}_(\d+), Status : FAILED", hadoop_said)
     return files.last_failure(task_id, max(map(int, failed), default=0))
 
 
-def _reported(stderr: str | None) -> Failure | None:
+def _failure_in(stderr: str | None) -> Failure | None:
     failures = [each.failure for each in stderr_lines.find_outcomes(stderr or "") if each.failure]
     return failures[-1] if failures else None
 

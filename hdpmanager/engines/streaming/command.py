@@ -22,9 +22,8 @@ from hdpmanager.worker.kinds.registry import kind_named
 
 # These are names in a task's folder. Users' own names never pass through Hadoop's launch script.
 EGG_LINK = "_hdpmanager_egg"
-SETTINGS_LINK = "_hdpmanager_settings"
+RUN_LINK = "_hdpmanager_settings"
 
-_GENERIC_OPTIONS = ("-conf", "-D", "-fs", "-jt", "-files", "-archives", "-libjars")
 _OWN_OPTIONS = ("-output", "-mapper", "-reducer", "-combiner", "-numReduceTasks")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 #: Hadoop itself must see these properties, and accepts tabs and line ends in their values.
@@ -62,7 +61,7 @@ def write_shipped(
     shipped = {**shipped_files(plan), **shipped_archives(plan)}
     run = run._replace(links=dict(zip([*plan.files, *plan.archives], shipped)))
     folder.mkdir()
-    (folder / SETTINGS_LINK).write_bytes(pickle.dumps(run, PICKLE_PROTOCOL))
+    (folder / RUN_LINK).write_bytes(pickle.dumps(run, PICKLE_PROTOCOL))
     for name, path in shipped.items():
         path.stat()  # A link to a missing file would otherwise fail later, and obscurely.
         copy(path, folder / name)
@@ -98,10 +97,10 @@ def arguments(
     """Return the arguments after the jar. `shipped_uri` is the folder `write_shipped` filled."""
     spec = plan.spec
     # Hadoop's generic options must come before Streaming's own.
-    generic = [each for each in spec.streaming.arguments if each.option in _GENERIC_OPTIONS]
+    generic = [each for each in spec.streaming.arguments if each.option in names.GENERIC_OPTIONS]
     rest = [word for each in spec.streaming.arguments if each not in generic for word in each.words]
     shipped = {
-        "-files": [f"{shipped_uri}/{name}" for name in (SETTINGS_LINK, *shipped_files(plan))],
+        "-files": [f"{shipped_uri}/{name}" for name in (RUN_LINK, *shipped_files(plan))],
         "-archives": [
             f"{egg_uri}#{EGG_LINK}",
             *(f"{shipped_uri}/{name}" for name in shipped_archives(plan)),
@@ -192,4 +191,4 @@ def _task_command(site: Site, phase: str) -> str:
     quote = "'" if '"' in site.python else '"'
     python = f"{quote}{site.python}{quote}" if re.search("[ '\"]", site.python) else site.python
     start = f"/bin/sh {EGG_LINK}/hdpmanager/egg/start.sh"
-    return f"{start} {python} {EGG_LINK}/__main__.py {phase} {SETTINGS_LINK}"
+    return f"{start} {python} {EGG_LINK}/__main__.py {phase} {RUN_LINK}"

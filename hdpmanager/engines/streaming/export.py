@@ -169,7 +169,7 @@ def _check(plan: JobPlan, overwrite: bool) -> None:
 
 def _clear(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    is_export = (folder / "job-1" / command.SETTINGS_LINK).exists()
+    is_export = (folder / "job-1" / command.RUN_LINK).exists()
     for entry in list(folder.iterdir()):
         if re.fullmatch(r"run\.sh|job\d*\.egg|job-\d+", entry.name):
             if not is_export:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from hdpmanager.errors import RecordError
+from hdpmanager.records.libraries import Library
 from hdpmanager.records.values import brief
 
 #: A value counts as the first of these types that it is an instance of.
@@ -56,7 +57,7 @@ def _from_numpy(value: Any) -> Any:
     if value.shape:
         return list(value)
     if value.dtype.kind in "mM" and isinstance(value.item(), int):
-        import pandas  # Python has no type for nanoseconds
+        pandas = Library("pandas", "pandas").load()  # Python has no type for nanoseconds
 
         return pandas.Timestamp(value) if value.dtype.kind == "M" else pandas.Timedelta(value)
     return value.item()

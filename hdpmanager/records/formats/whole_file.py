@@ -53,9 +53,11 @@ class WholeFile(RecordFormat):
 
 def _text(reading: Reading, data: bytes) -> str:
     try:
-        text = data.removeprefix(BOM).decode(reading.encoding, reading.encoding_errors)
+        text = (rest := data.removeprefix(BOM)).decode(reading.encoding, reading.encoding_errors)
     except UnicodeDecodeError as error:
-        problem = decoding_error(data, f"byte {error.start + 1}", reading.encoding)
+        problem = decoding_error(
+            data, f"byte {len(data) - len(rest) + error.start + 1}", reading.encoding
+        )
         problem.args = (f"{problem} If it is no text, read it with WholeFile(binary=True).",)
         raise problem from None
     return text.removeprefix("\ufeff")

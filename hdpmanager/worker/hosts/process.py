@@ -83,9 +83,11 @@ class ProcessHost(Host):
 
     def _import_code(self) -> None:
         loading.import_script(self.spec.imports)
-        for _, task in self.spec.tasks:
-            if isinstance(task, Code) and task.pickled:  # The pickle may define records' classes.
-                self.load(task)
+        for _, job_code in self.spec.roles:
+            if (
+                isinstance(job_code, Code) and job_code.pickled
+            ):  # The pickle may define records' classes.
+                self.load(job_code)
         if self.phase == "map" and len(self.pieces()) > 1:
             from hdpmanager.worker.hosts.user_state import UserState
 

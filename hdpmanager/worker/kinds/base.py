@@ -33,15 +33,15 @@ class Kind:
     def __str__(self) -> str:
         return self.name
 
-    def claims(self, role: str, task: Any) -> bool:
-        """Tell whether the user means `task` to be of this kind."""
+    def claims(self, role: str, job_code: Any) -> bool:
+        """Tell whether the user means `job_code` to be of this kind."""
         raise NotImplementedError
 
-    def check(self, role: str, task: Any) -> None:
-        """Raise `InvalidJobError` if `task` cannot play the role."""
+    def check(self, role: str, job_code: Any) -> None:
+        """Raise `InvalidJobError` if `job_code` cannot play the role."""
 
-    def slips(self, role: str, task: Any) -> Iterable[str]:
-        """Return warnings of likely mistakes in `task` that do not stop it from running."""
+    def slips(self, role: str, job_code: Any) -> Iterable[str]:
+        """Return warnings of likely mistakes in `job_code` that do not stop it from running."""
         return ()
 
     def adapt(self, spec: Spec) -> Spec:
@@ -73,8 +73,8 @@ def with_raw_lines(spec: Spec) -> Spec:
 class PythonKind(Kind):
     """Calls the user's code in the task's own process, through the record loops."""
 
-    def step(self, context: Context, task: Any, phase: str) -> Step:
-        """Wrap `task` in a `Step`. None stands for the identity."""
+    def step(self, context: Context, job_code: Any, phase: str) -> Step:
+        """Wrap `job_code` in a `Step`. None stands for the identity."""
         raise NotImplementedError
 
     def run_map(self, context: Context, splits: Iterable[Split], write: Write) -> None:
@@ -96,7 +96,7 @@ class PythonKind(Kind):
     def map_sink(self, context: Context, write: Write) -> Sink:
         if context.spec.shuffle.reducers:
             return ShuffleSink(context, write, self._combiner(context))
-        is_sampling = context.spec.shuffle.sample_for
+        is_sampling = context.spec.shuffle.sampled_ranges
         return SampleSink(context, write) if is_sampling else OutputSink(context, write)
 
     def map_split(

@@ -12,41 +12,42 @@ from hdpmanager.worker.kinds.plain_functions import how_to_write
 _PHASES = {"mapper": ("map",), "combiner": ("combine", "reduce"), "reducer": ("reduce",)}
 
 
-def check_class(role: str, task: Any) -> None:
-    if not isinstance(task, type):
-        name = type(task).__name__
+def check_class(role: str, job_code: Any) -> None:
+    if not isinstance(job_code, type):
+        name = type(job_code).__name__
         raise InvalidJobError(f"pass the class itself: {role}={name}, not {role}={name}()")
-    if getattr(task, "_phase", None) not in _PHASES[role]:
+    if getattr(job_code, "_phase", None) not in _PHASES[role]:
         raise InvalidJobError(
-            f"the {role} {task.__name__} must be a subclass of hdpmanager.{role.title()}, or a "
+            f"the {role} {job_code.__name__} must be a subclass of hdpmanager.{role.title()}, or a "
             f"function. {how_to_write(role)}"
         )
     method = "map" if role == "mapper" else "reduce"
-    _check_methods(task, method)
+    _check_methods(job_code, method)
     # The identity would run in silence in place of a method with the wrong name.
-    if _is_inherited(task, method):
+    if _is_inherited(job_code, method):
         for wrong in ("mapper", "reducer", "combiner", "combine", "map", "reduce"):
-            if wrong != method and hasattr(task, wrong):
+            if wrong != method and hasattr(job_code, wrong):
                 raise InvalidJobError(
-                    f"{task.__name__} has a method {wrong}, but a {role}'s must be named {method}"
+                    f"{job_code.__name__} has a method {wrong}, "
+                    f"but a {role}'s must be named {method}"
                 )
 
 
-def _is_inherited(task: type, method: str) -> bool:
+def _is_inherited(job_code: type, method: str) -> bool:
     """Tell whether the class has only the library's default for the method."""
-    owner = next(base for base in task.__mro__ if method in vars(base))
+    owner = next(base for base in job_code.__mro__ if method in vars(base))
     return owner.__module__.startswith("hdpmanager.")
 
 
-def _check_methods(task: Any, method: str) -> None:
-    name, parameters = task.__name__, "line" if method == "map" else "key, values"
-    function = inspect.getattr_static(task, method)
+def _check_methods(job_code: Any, method: str) -> None:
+    name, parameters = job_code.__name__, "line" if method == "map" else "key, values"
+    function = inspect.getattr_static(job_code, method)
     try:
         if inspect.isfunction(function):
-            inspect.signature(function, follow_wrapped=False).bind(task, *parameters.split())
+            inspect.signature(function, follow_wrapped=False).bind(job_code, *parameters.split())
     except TypeError:
         raise InvalidJobError(f"{name}.{method} must take (self, {parameters})") from None
-    if inspect.isgeneratorfunction(task.setup):
+    if inspect.isgeneratorfunction(job_code.setup):
         raise InvalidJobError(f"{name}.setup cannot yield records. Only {method} and teardown can.")
-    if not callable(getattr(task, "line_grep", print)):
+    if not callable(getattr(job_code, "line_grep", print)):
         raise InvalidJobError(f"{name}.line_grep must be a method that returns what to look for")

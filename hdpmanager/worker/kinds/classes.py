@@ -25,36 +25,40 @@ _GENERATOR_FLAG = 0x20  # This is inspect.CO_GENERATOR, but inspect is slow to i
 class Classes(PythonKind):
     name = "classes"
 
-    def claims(self, role: str, task: Any) -> bool:
-        return not _is_function(task) or is_plain(role, task)
+    def claims(self, role: str, job_code: Any) -> bool:
+        return not _is_function(job_code) or is_plain(role, job_code)
 
-    def check(self, role: str, task: Any) -> None:
+    def check(self, role: str, job_code: Any) -> None:
         from hdpmanager.worker.kinds.class_checks import check_class
 
-        (check_plain if _is_function(task) else check_class)(role, task)
+        (check_plain if _is_function(job_code) else check_class)(role, job_code)
 
-    def slips(self, role: str, task: Any) -> Iterable[str]:
+    def slips(self, role: str, job_code: Any) -> Iterable[str]:
         from hdpmanager.worker.kinds.slips import slips_in_class, slips_in_method
 
-        if _is_function(task):
-            return slips_in_method(getattr(task, "__name__", f"the {role}"), task)
-        return slips_in_class(role, task)
+        if _is_function(job_code):
+            return slips_in_method(getattr(job_code, "__name__", f"the {role}"), job_code)
+        return slips_in_class(role, job_code)
 
-    def step(self, context: Context, task: Any, phase: str) -> Step:
-        if task is None:
+    def step(self, context: Context, job_code: Any, phase: str) -> Step:
+        if job_code is None:
             return IdentityStep(phase)
-        if not _is_function(task):
-            return ClassStep(task, context, phase)
-        if is_fold(task):
-            return PlainStep(lambda key, values: (key, task(values)), phase)
+        if not _is_function(job_code):
+            return ClassStep(job_code, context, phase)
+        if is_fold(job_code):
+            return PlainStep(lambda key, values: (key, job_code(values)), phase)
         shuffle = context.spec.shuffle
-        if phase == "map" and (shuffle.reducers or shuffle.sample_for) and not _yields(task):
-            return PlainStep(with_lists_as_pairs(task), phase)
-        return PlainStep(task, phase)
+        if (
+            phase == "map"
+            and (shuffle.reducers or shuffle.sampled_ranges)
+            and not _yields(job_code)
+        ):
+            return PlainStep(with_lists_as_pairs(job_code), phase)
+        return PlainStep(job_code, phase)
 
 
-def _is_function(task: Any) -> bool:
-    return not (isinstance(task, type) or hasattr(task, "_task_context"))
+def _is_function(job_code: Any) -> bool:
+    return not (isinstance(job_code, type) or hasattr(job_code, "_task_context"))
 
 
 class IdentityStep(Step):
@@ -81,20 +85,20 @@ class PlainStep(IdentityStep):
 
 
 class ClassStep(Step):
-    """Calls the methods of `task`, which is a class or an instance that the user has made."""
+    """Calls the methods of `job_code`, which is a class or an instance that the user has made."""
 
-    def __init__(self, task: Any, context: Context, phase: str) -> None:
-        is_class = isinstance(task, type)
-        self._task: Any = object.__new__(task) if is_class else task
-        self._task._task_context = context
-        self._task._phase = phase  # A Reducer may serve as a combiner.
+    def __init__(self, job_code: Any, context: Context, phase: str) -> None:
+        is_class = isinstance(job_code, type)
+        self._instance: Any = object.__new__(job_code) if is_class else job_code
+        self._instance._task_context = context
+        self._instance._phase = phase  # A Reducer may serve as a combiner.
         if is_class:
-            self._task.conf = context.load(context.spec.conf)
-            self._task.input_path = context.position.path if phase == "map" else None
-            task.__init__(self._task)
-        self.group = type(self._task).__name__
-        self._task.setup()
-        self._method = getattr(self._task, "map" if phase == "map" else "reduce")
+            self._instance.conf = context.load(context.spec.conf)
+            self._instance.input_path = context.position.path if phase == "map" else None
+            job_code.__init__(self._instance)
+        self.group = type(self._instance).__name__
+        self._instance.setup()
+        self._method = getattr(self._instance, "map" if phase == "map" else "reduce")
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
         sink.consume(_records(self._method, calls))
@@ -103,10 +107,10 @@ class ClassStep(Step):
         self.run(zip(records), sink)
 
     def finish(self, sink: Sink) -> None:
-        sink.consume(_records(self._task.teardown, [()]))
+        sink.consume(_records(self._instance.teardown, [()]))
 
     def line_filter(self) -> Callable[[str], object] | None:
-        wanted: Any = self._task.line_grep()
+        wanted: Any = self._instance.line_grep()
         if wanted is None:
             return None
         if isinstance(wanted, re.Pattern):

@@ -28,20 +28,20 @@ class Functions(PythonKind):
     def __str__(self) -> str:
         return "functions of (key, value, writer)"
 
-    def claims(self, role: str, task: Any) -> bool:
-        return callable(task)
+    def claims(self, role: str, job_code: Any) -> bool:
+        return callable(job_code)
 
-    def check(self, role: str, task: Any) -> None:
-        takes_conf(task, role)
+    def check(self, role: str, job_code: Any) -> None:
+        takes_conf(job_code, role)
 
     def adapt(self, spec: Spec) -> Spec:
         return with_raw_lines(super().adapt(spec))
 
-    def step(self, context: Context, task: Any, phase: str) -> Step:
-        if is_fold(task):
-            return FunctionStep(partial(_emit_result, task), context, phase)
+    def step(self, context: Context, job_code: Any, phase: str) -> Step:
+        if is_fold(job_code):
+            return FunctionStep(partial(_emit_result, job_code), context, phase)
         identity = identity_mapper if phase == "map" else identity_reducer
-        return FunctionStep(task or identity, context, phase)
+        return FunctionStep(job_code or identity, context, phase)
 
 
 class FunctionStep(Step):

@@ -11,8 +11,8 @@ from hdpmanager.errors import InvalidJobError
 FOLDS: dict[str, Callable[[Iterable[Any]], Any]] = {"sum": sum, "min": min, "max": max}
 
 
-def is_fold(task: Any) -> bool:
-    return any(task is fold for fold in FOLDS.values())
+def is_fold(job_code: Any) -> bool:
+    return any(job_code is fold for fold in FOLDS.values())
 
 
 def _takes(function: Any, count: int) -> bool:
@@ -25,38 +25,38 @@ def _takes(function: Any, count: int) -> bool:
     return True
 
 
-def fits_both_styles(role: str, task: Any) -> bool:
+def fits_both_styles(role: str, job_code: Any) -> bool:
     """Tell whether a reducer or combiner can be called with a writer and without one."""
-    if role == "mapper" or isinstance(task, type) or not callable(task):
+    if role == "mapper" or isinstance(job_code, type) or not callable(job_code):
         return False
-    return is_fold(task) or (_takes(task, 2) and _takes(task, 3))
+    return is_fold(job_code) or (_takes(job_code, 2) and _takes(job_code, 3))
 
 
-def is_plain(role: str, task: Any) -> bool:
+def is_plain(role: str, job_code: Any) -> bool:
     """Tell whether a function is meant to get a record, or a key and values, and no writer."""
     import inspect
 
-    if not callable(task) or not _takes(task, 1 if role == "mapper" else 2):
+    if not callable(job_code) or not _takes(job_code, 1 if role == "mapper" else 2):
         return False
-    if not _takes(task, 3):
+    if not _takes(job_code, 3):
         return True
-    parameters = inspect.signature(task).parameters
+    parameters = inspect.signature(job_code).parameters
     if "writer" in parameters:
         return False
-    if role == "mapper" and not _takes(task, 0):
+    if role == "mapper" and not _takes(job_code, 0):
         return True
-    if inspect.isgeneratorfunction(task):
+    if inspect.isgeneratorfunction(job_code):
         return "args" not in parameters
-    return _returns_records(task)
+    return _returns_records(job_code)
 
 
-def _returns_records(task: Any) -> bool:
+def _returns_records(job_code: Any) -> bool:
     """Guess whether a function that fits both styles returns its records or emits them."""
     import inspect
 
     from hdpmanager.worker.kinds.slips import names_in_reach, returns_a_value
 
-    function = inspect.unwrap(getattr(task, "func", task))
+    function = inspect.unwrap(getattr(job_code, "func", job_code))
     code = getattr(function, "__code__", None)
     if not code or code.co_flags & inspect.CO_VARARGS:
         return False
@@ -72,17 +72,17 @@ def how_to_write(role: str) -> str:
     )
 
 
-def check_plain(role: str, task: Any) -> None:
+def check_plain(role: str, job_code: Any) -> None:
     import inspect
 
     from hdpmanager.worker.kinds.slips import returns_a_value
 
-    if not inspect.isfunction(task) or inspect.isgeneratorfunction(task):
+    if not inspect.isfunction(job_code) or inspect.isgeneratorfunction(job_code):
         return
-    if inspect.iscoroutinefunction(task) or not returns_a_value(task.__code__):
+    if inspect.iscoroutinefunction(job_code) or not returns_a_value(job_code.__code__):
         raise InvalidJobError(
-            f"the {role} {task.__name__} neither yields nor returns a record. Do one of those, or "
-            "take (key, value, writer) and call writer.emit(key, value)."
+            f"the {role} {job_code.__name__} neither yields nor returns a record. "
+            "Do one of those, or take (key, value, writer) and call writer.emit(key, value)."
         )
 
 

@@ -24,41 +24,45 @@ def kind_named(name: str) -> Kind:
     return kind
 
 
-def kind_of(role: str, task: Any) -> Kind:
+def kind_of(role: str, job_code: Any) -> Kind:
     """Check a mapper, combiner or reducer in its role, and return its kind."""
-    if is_fold(task):
+    if is_fold(job_code):
         if role == "mapper":
-            raise InvalidJobError(f"{task.__name__} can be a reducer or a combiner, not a mapper")
+            raise InvalidJobError(
+                f"{job_code.__name__} can be a reducer or a combiner, not a mapper"
+            )
         return kind_named("classes")
-    if isinstance(task, type) and (name := getattr(task, "_task_kind", None)) in _KINDS:
+    if isinstance(job_code, type) and (name := getattr(job_code, "_task_kind", None)) in _KINDS:
         return kind_named(name)
     for kind in map(kind_named, ("classes", "functions", "commands")):
-        if kind.claims(role, task):
-            kind.check(role, task)
+        if kind.claims(role, job_code):
+            kind.check(role, job_code)
             return kind
     raise InvalidJobError(
-        f"{role} must be a class, a function, a Command or an import path, not {task!r}"
+        f"{role} must be a class, a function, a Command or an import path, not {job_code!r}"
     )
 
 
-def check_task(role: str, task: Any) -> None:
-    """Raise if `task` cannot play its role in any job."""
-    if not fits_both_styles(role, task):
-        kind_of(role, task)
+def check_role(role: str, job_code: Any) -> None:
+    """Raise if `job_code` cannot play its role in any job."""
+    if not fits_both_styles(role, job_code):
+        kind_of(role, job_code)
 
 
-def kind_of_tasks(tasks: Iterable[tuple[str, Any]]) -> Kind:
-    """Check `tasks`, and return their kind. A function that fits both styles follows the others."""
-    given = [(role, task) for role, task in tasks if task is not None]
+def kind_of_job(roles: Iterable[tuple[str, Any]]) -> Kind:
+    """Check a job's roles, and return their kind. One that fits both styles follows the rest."""
+    given = [(role, job_code) for role, job_code in roles if job_code is not None]
     followers = [each for each in given if fits_both_styles(*each)]
     leaders = [each for each in given if not fits_both_styles(*each)]
-    leaders = leaders or [(role, task) for role, task in followers if not is_fold(task)][-1:]
-    names = {kind_of(role, task).name for role, task in leaders}
-    for role, task in followers:
+    leaders = (
+        leaders or [(role, job_code) for role, job_code in followers if not is_fold(job_code)][-1:]
+    )
+    names = {kind_of(role, job_code).name for role, job_code in leaders}
+    for role, job_code in followers:
         name = "functions" if "functions" in names else "classes"
         names.add(name)
-        if not is_fold(task):
-            kind_named(name).check(role, task)
+        if not is_fold(job_code):
+            kind_named(name).check(role, job_code)
     if len(names) > 1:
         raise InvalidJobError(
             "a job's tasks must be all classes, all functions or all commands, but this one "
@@ -68,6 +72,11 @@ def kind_of_tasks(tasks: Iterable[tuple[str, Any]]) -> Kind:
     return kind_named(names.pop() if names else "classes")
 
 
-def slips_in_tasks(kind: Kind, tasks: Iterable[tuple[str, Any]]) -> list[str]:
-    found = (text for role, task in tasks if task is not None for text in kind.slips(role, task))
+def slips_in_job(kind: Kind, roles: Iterable[tuple[str, Any]]) -> list[str]:
+    found = (
+        text
+        for role, job_code in roles
+        if job_code is not None
+        for text in kind.slips(role, job_code)
+    )
     return list(dict.fromkeys(found))

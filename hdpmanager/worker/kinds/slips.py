@@ -16,32 +16,32 @@ _OTHER_NAMES = {
 }
 
 
-def slips_in_class(role: str, task: type) -> Iterator[str]:
-    own = _own_members(task)
+def slips_in_class(role: str, job_code: type) -> Iterator[str]:
+    own = _own_members(job_code)
     methods = {name: inspect.unwrap(each) for name, each in own.items() if inspect.isfunction(each)}
     called = ["setup", "teardown", *(["map", "line_grep"] if role == "mapper" else ["reduce"])]
     used = {name for each in methods.values() for name in names_in(getattr(each, "__code__", None))}
     for name, method in methods.items():
         if name in called:
-            yield from slips_in_method(f"{task.__name__}.{name}", method)
+            yield from slips_in_method(f"{job_code.__name__}.{name}", method)
         elif name not in used and (
             meant := _meant(name, [each for each in called if each not in own])
         ):
-            yield f"{task.__name__}.{name} is never called. Name it {meant}."
+            yield f"{job_code.__name__}.{name} is never called. Name it {meant}."
 
 
-def _own_members(task: type) -> dict[str, Any]:
+def _own_members(job_code: type) -> dict[str, Any]:
     return {
         name: getattr(value, "__func__", value)
-        for base in reversed(task.__mro__[:-1])
+        for base in reversed(job_code.__mro__[:-1])
         if not base.__module__.startswith("hdpmanager.")
         for name, value in vars(base).items()
     }
 
 
-def calls(task: Any, name: str) -> bool:
+def calls(job_code: Any, name: str) -> bool:
     """Tell whether the code of a class or function mentions the library's method `name`."""
-    own = _own_members(task) if isinstance(task, type) else {"": task}
+    own = _own_members(job_code) if isinstance(job_code, type) else {"": job_code}
     codes = (getattr(each, "__code__", None) for each in own.values())
     return name not in own and any(name in names_in(code) for code in codes)
 

@@ -59,7 +59,7 @@ class SampleSink(LineWriter):
         from hdpmanager.worker.shuffle.sampling import KeySample
 
         rules = context.spec.shuffle
-        self._sample, self._write_sample = KeySample(rules.sample_for), write
+        self._sample, self._write_sample = KeySample(rules.sampled_ranges), write
         add = partial(self._sample.add_keys, KeyOrder(rules, context.inter))
         super().__init__(context.guarded(add), context.inter.shuffle_encoding())
 

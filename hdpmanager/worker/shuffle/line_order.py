@@ -47,9 +47,9 @@ class FieldOrder(LineOrder):
 class InputOrder(LineOrder):
     """Orders lines by key and then as they came, by a serial number after the first tab."""
 
-    def __init__(self, mapper: int) -> None:
+    def __init__(self, task_number: int) -> None:
         super().__init__(whole_lines=False)
-        self._serials = count(mapper << 40)
+        self._serials = count(task_number << 40)
 
     def sortable(self, block: bytes) -> bytes:
         lines = zip(split_lines(block), self._serials)

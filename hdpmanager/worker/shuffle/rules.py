@@ -34,17 +34,17 @@ class ShuffleRules(NamedTuple):
     #: This is "ascending" or "descending" under `sort_keys`. Each line then starts with a tag.
     key_order: str | None = None
     #: If not 0, mappers only write a sample of their keys, to find the cuts for so many reducers.
-    sample_for: int = 0
+    sampled_ranges: int = 0
     #: What Streaming's options say of keys. Hadoop gets the options themselves.
     key_fields: KeyFieldRules | None = None
     #: On the local engine, values keep their input order, and the first reducer always runs.
     as_one_process: bool = False
 
-    def order(self, mapper: int = 0) -> LineOrder:
+    def order(self, task_number: int = 0) -> LineOrder:
         if self.key_fields:
             return FieldOrder(self.key_fields.ranked)
         if self.as_one_process and not self.whole_lines:
-            return InputOrder(mapper)
+            return InputOrder(task_number)
         return LineOrder(self.whole_lines)
 
     def divided(self, block: bytes) -> list[bytes]:

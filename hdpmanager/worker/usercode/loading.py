@@ -71,8 +71,8 @@ def _import(name: str) -> ModuleType:
 def origin_of(module: object) -> str:
     """Return the file that a module was loaded from, or "" if it has none."""
     # The module's dict is read directly, since getattr would make a lazy module load.
-    spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
-    return str(spec.origin) if spec and spec.has_location else ""
+    module_spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
+    return str(module_spec.origin) if module_spec and module_spec.has_location else ""
 
 
 def find(path: str, import_module: Callable[[str], ModuleType] = importlib.import_module) -> Any:

@@ -227,6 +227,12 @@ def test_what_a_script_writes_at_import_is_written_once(path):
     assert Path("report").read_text() == "__main__\n2\n"
 
 
+def test_a_file_that_is_looked_for_at_import():
+    word = "''.join(open(each).read() for each in __import__('glob').glob('lists/*/w*'))"
+    write_files(".", {"job.py": READS_A_FILE.format(word), "lists/a/words": "found", "in": "x"})
+    assert cli("mrjob", "job.py", "in").stdout == '"found"\t1\n'
+
+
 KEEPS = """
     from mrjob.job import MRJob
     SEEN = []

@@ -13,7 +13,7 @@ INPUT, OUTPUT, GENERIC_ARGS = "<input>", "<output>", "<generic args>"
 ROLES = ("mapper", "combiner", "reducer")
 _IN_PYTHON = ("", "_init", "_final")
 #: `MRStep` takes these arguments, beside `jobconf`. A job may also define each as a method.
-PARTS = (
+STEP_METHODS = (
     *(role + end for role in ROLES for end in (*_IN_PYTHON, "_cmd", "_pre_filter")),
     "mapper_raw",
 )
@@ -21,7 +21,7 @@ PARTS = (
 
 class MRStep:
     def __init__(self, **parts: Any) -> None:
-        if unknown := parts.keys() - {*PARTS, "jobconf"}:
+        if unknown := parts.keys() - {*STEP_METHODS, "jobconf"}:
             raise TypeError(f"MRStep() got an unexpected keyword argument {min(unknown)!r}")
         self._parts = {name: part for name, part in parts.items() if part}
         if not any(map(self.has, ROLES)):

@@ -35,9 +35,11 @@ class Segment(NamedTuple):
 class Spiller:
     """Sorts a map task's lines into spill files. Each holds all partitions, so few are open."""
 
-    def __init__(self, rules: ShuffleRules, buffer_bytes: int, folder: str, mapper: int) -> None:
+    def __init__(
+        self, rules: ShuffleRules, buffer_bytes: int, folder: str, task_number: int
+    ) -> None:
         self._rules = rules
-        self._order = rules.order(mapper)
+        self._order = rules.order(task_number)
         self._folder = folder
         self._capacity = min(buffer_bytes, _QUICK_SORT_BYTES)
         if rules.key_fields:  # A line's rank may be several times as long as the line.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.interpreter import EGG_ROOT
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.kinds.registry import kind_of_tasks, slips_in_tasks
+from hdpmanager.worker.kinds.registry import kind_of_job, slips_in_job
 from hdpmanager.worker.kinds.slips import calls
 from hdpmanager.worker.usercode.code import Code
 from hdpmanager.worker.usercode.loading import NameNotFound, origin_of
@@ -22,17 +22,17 @@ class Findings(NamedTuple):
 
 def probe(context: Context) -> Findings:
     spec = context.spec
-    tasks = [(role, _load_task(context, role, task)) for role, task in spec.tasks]
+    roles = [(role, _load_role(context, role, job_code)) for role, job_code in spec.roles]
     for reference in spec.references:
         context.load(reference)
-    kind = kind_of_tasks(tasks)
-    writes_named = any(calls(task, "write_to") for _, task in tasks)
-    for text in slips_in_tasks(kind, tasks):
+    kind = kind_of_job(roles)
+    writes_named = any(calls(job_code, "write_to") for _, job_code in roles)
+    for text in slips_in_job(kind, roles):
         context.warn(text)
     return Findings(kind.name, writes_named)
 
 
-def _load_task(context: Context, role: str, reference: Any) -> Any:
+def _load_role(context: Context, role: str, reference: Any) -> Any:
     if not isinstance(reference, Code) or reference.pickled is not None:
         return context.load(reference)
     outside = InvalidJobError(
@@ -40,7 +40,7 @@ def _load_task(context: Context, role: str, reference: Any) -> Any:
         "Check its name, root_package, and packages and modules in job_env."
     )
     try:
-        task = context.load(reference)
+        job_code = context.load(reference)
     except NameNotFound as error:
         raise InvalidJobError(f"cannot import the {role}: {error}").cured_by(role) from None
     except ModuleNotFoundError as error:
@@ -50,4 +50,4 @@ def _load_task(context: Context, role: str, reference: Any) -> Any:
     module = sys.modules.get(reference.path.rpartition(".")[0])
     if not (origin_of(module) or EGG_ROOT).startswith(EGG_ROOT):
         raise outside
-    return task
+    return job_code

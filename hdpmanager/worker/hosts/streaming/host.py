@@ -58,6 +58,7 @@ class StreamingHost(ProcessHost):
         #: This count grows while Hadoop's shell is at work, which shows that the task is alive.
         self.shell_steps = 0
         self._run, self._source, self._target = run, source, target
+        self._is_on_local_runner = os.environ.get("mapreduce_job_id", "").startswith("job_local")
         self._started = time.monotonic()
         self._copies: dict[Piece, str] = {}
         self._copying = Lock()
@@ -172,7 +173,7 @@ class StreamingHost(ProcessHost):
 
     def _needs_outcome_file(self, outcome: Outcome) -> bool:
         """Tell whether a file with the outcome is worth a JVM. Hadoop's local runner needs none."""
-        if not self._run.hadoop_fs or os.environ["mapreduce_job_id"].startswith("job_local"):
+        if not self._run.hadoop_fs or self._is_on_local_runner:
             return False
         tally = outcome.tally
         is_long = time.monotonic() - self._started > stderr_lines.LONG_TASK_SECONDS

@@ -101,6 +101,8 @@ def _report(outcome: Outcome, run: StreamingRun) -> None:
     for name in STATS:
         if amount := getattr(tally, name):  # A job has few counters to spare.
             _say(stderr_lines.counter_line(stderr_lines.STATS_GROUP, name, amount))
+    if not run.hadoop_fs:  # an exported job has no driver to read the rest
+        return
     line = stderr_lines.outcome_line(outcome)
     is_too_long = "CONTAINER_ID" in os.environ and len(line) > _LOGGED_CHARS
     _say(stderr_lines.outcome_line(_abridged(outcome)) if is_too_long else line)
@@ -124,7 +126,7 @@ def _leave_failure(line: str, folder: str) -> None:
             shell = HadoopShell((), os.getcwd(), lambda: None)
             shell.leave(os.environ["mapreduce_task_attempt_id"], line, folder)
         except (OSError, RecordError) as error:
-            _quote(f"cannot leave the report in {folder}: {error}")
+            _quote(f"cannot leave the outcome in {folder}: {error}")
 
 
 def _quote(text: str, prefix: str = stderr_lines.TASK_LOG) -> None:
