@@ -1,4 +1,4 @@
-"""Telling that a client has failed for want of a Kerberos ticket."""
+"""Recognise the error messages of a client that has no valid Kerberos ticket."""
 
 from __future__ import annotations
 

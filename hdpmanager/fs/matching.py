@@ -1,4 +1,4 @@
-"""What a user's glob means, beyond what a store knows: ``**``, and names that look like globs."""
+"""Match users' globs, including ``**`` and real file names that hold glob characters."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from hdpmanager.fs.store import File, Store
 
 
 def unambiguous(store: Store, pattern: str) -> str:
-    """Return the glob, with each name escaped that exists just as it is written."""
+    """Escape each component of the glob that is also the real name of a file or folder.
+
+    Raise if such a component, read as a glob, matches another file.
+    """
     names = globs.components(pattern)
     for index, name in enumerate(names[1:], 1):
         if "\\" in name or name == "**" or globs.escape(name) == name:
@@ -37,7 +40,10 @@ def matches(store: Store, pattern: str) -> list[File]:
 
 
 def walk(store: Store, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
-    """Walk globs that may hold ``**``. Filter the extra files out with `globs.depth_below`."""
+    """List the files under globs that may hold ``**``.
+
+    The list may include files that do not match, so the caller filters it by `globs.depth_below`.
+    """
     deep = [pattern for pattern in patterns if globs.is_deep(pattern)]
     spells_hidden = any(
         globs.is_hidden(name)

@@ -1,4 +1,4 @@
-"""The driver's side of `worker.hosts.local.server`."""
+"""Start, reuse and kill the servers (`worker.hosts.local.server`) that fork local tasks."""
 
 from __future__ import annotations
 

@@ -16,7 +16,10 @@ _SAMPLES_IN_A_FILE = 8
 
 
 class InputWatch:
-    """Notices replaced inputs. Samples of the largest files tell a growing log from a new file."""
+    """Detects input files that are replaced or rewritten while a job runs.
+
+    A file may grow. For the largest files, samples show whether the old bytes are still there.
+    """
 
     def __init__(self, inputs: FoundInputs, store: Store) -> None:
         self._patterns = inputs.patterns

@@ -1,4 +1,4 @@
-"""What an engine does around the tasks, in memory."""
+"""Do an engine's work in memory: set up tasks, shuffle, run reducers and read the output."""
 
 from __future__ import annotations
 

@@ -20,7 +20,10 @@ class LoadMeter:
         self._open: tuple[str | None, int] = (None, 0)
 
     def watching(self, blocks: Iterable[bytes], counts_lines: bool) -> Iterator[bytes]:
-        """Yield and measure the blocks. Without `counts_lines`, their decoder must call `add`."""
+        """Yield the blocks unchanged, and count their bytes, values and keys.
+
+        If `counts_lines` is false, only bytes are counted, and the caller passes keys to `add`.
+        """
         for block in blocks:
             if counts_lines and block:
                 self._add_lines(block)

@@ -46,7 +46,10 @@ class TaskLogs:
         self.problems: dict[str, str] = {}
 
     def attempts(self, state: str, task_id: str | None = None) -> Iterator[Attempt]:
-        """Ask the history server for the last attempt in `state` of a task or of each reducer."""
+        """Yield each reducer's last attempt that ended in `state`, from the history server.
+
+        If `task_id` is given, look at that task only.
+        """
         deadline = time.monotonic() + 2 * _PATIENCE_SECONDS
         try:
             tasks_url = self._retry(self._tasks_url)
@@ -65,7 +68,7 @@ class TaskLogs:
             self.problems["the history server"] = _why(error)
 
     def loads(self) -> list[ReducerLoad] | str:
-        """Return the reducers' loads, or else a text that says why there are none."""
+        """Return how much input each reducer got, or else a text that says why that is unknown."""
         logs = "\n".join(attempt.stderr or "" for attempt in self.attempts("SUCCEEDED"))
         found = _loads_in(logs) or _loads_in(self._yarn_logs())
         return found or "; ".join(f"{route}: {why}" for route, why in self.problems.items())

@@ -77,7 +77,10 @@ def as_command(plan: JobPlan, site: Site) -> list[str]:
 
 
 def write(plans: list[JobPlan], site: Site, folder: Path) -> None:
-    """Write run.sh and its files to `folder`. In `plans`, the input jobs come first."""
+    """Write run.sh and its files to `folder`.
+
+    The last of `plans` is the main job. The others make its input, and run first.
+    """
     for plan in plans:
         _check(plan, plan.may_overwrite(as_input_job=plan is not plans[-1]))
     # The manager's temporary folder goes with the manager, so the script has its own.

@@ -60,7 +60,10 @@ def _set_environment(spec: Spec) -> None:
 
 
 def _beat(context: Context, host: StreamingHost) -> None:
-    """Send heartbeats while the task makes progress, as Hadoop only sees whole blocks move."""
+    """Send heartbeats while the task makes progress, so that Hadoop does not time it out.
+
+    Hadoop itself sees progress only when the task reads or writes a whole block of data.
+    """
     timeout = int(os.environ.get("mapreduce_task_timeout", "0")) / 1000
     last = context.pulse(), host.shell_steps
     while True:
