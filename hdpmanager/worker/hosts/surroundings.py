@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from hdpmanager.worker.host import INPUT_VARIABLES
+from hdpmanager.records.splits import Piece
+from hdpmanager.worker.host import input_variables
 
 _PREFIX = "_hdpmanager_"
-_INPUT_VARIABLES = INPUT_VARIABLES.encode()
+#: The host sets these variables anew for each split.
+_INPUT_VARIABLES = [name.encode() for name in input_variables(Piece.whole(0, "", 0))]
 
 
 class Surroundings:
@@ -57,5 +59,7 @@ class Surroundings:
 
 def _variables() -> dict[bytes, bytes]:
     # Reading os.environ itself would take longer than mapping a small file.
-    everything = vars(os.environ)["_data"]
-    return {name: value for name, value in everything.items() if _INPUT_VARIABLES not in name}
+    variables = dict(vars(os.environ)["_data"])
+    for name in _INPUT_VARIABLES:
+        variables.pop(name, None)
+    return variables
