@@ -11,6 +11,7 @@ EXTRAS = {
     "avro": ["fastavro>=1.12.2", *CODECS],
     "azure": ["adlfs>=2024.12"],
     "codecs": CODECS,
+    "delta": ["deltalake>=1.2", "pyarrow>=18"],
     "gcs": ["gcsfs>=2024.12"],
     "hdfs": ['hdfs-native>=0.14.7; python_version >= "3.10"'],
     "notebook": ["ipywidgets>=8"],

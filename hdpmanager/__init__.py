@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from hdpmanager.promise import HadoopCmdPromise, JobResult
     from hdpmanager.records.formats.avro import Avro
     from hdpmanager.records.formats.csv import Csv
+    from hdpmanager.records.formats.delta import Delta
+    from hdpmanager.records.formats.orc import Orc
     from hdpmanager.records.formats.own import FileFormat
     from hdpmanager.records.formats.parquet import Parquet
     from hdpmanager.records.formats.whole_file import WholeFile
@@ -42,6 +44,7 @@ __all__ = [
     "Combiner",
     "Command",
     "Csv",
+    "Delta",
     "File",
     "FileFormat",
     "HadoopCmdPromise",
@@ -58,6 +61,7 @@ __all__ = [
     "JobOutput",
     "JobResult",
     "Mapper",
+    "Orc",
     "OutputExistsError",
     "Parquet",
     "RecordError",
@@ -73,6 +77,7 @@ __all__ = [
 _LAZY = {
     "Avro": "records.formats.avro",
     "Csv": "records.formats.csv",
+    "Delta": "records.formats.delta",
     "File": "fs.store",
     "FileFormat": "records.formats.own",
     "HadoopCmdPromise": "promise",
@@ -83,6 +88,7 @@ _LAZY = {
     "JobConf": "worker.kinds.writer",
     "JobOutput": "job_output",
     "JobResult": "promise",
+    "Orc": "records.formats.orc",
     "Parquet": "records.formats.parquet",
     "Report": "report",
     "WholeFile": "records.formats.whole_file",

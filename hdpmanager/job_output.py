@@ -12,12 +12,13 @@ from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, OutputExistsError
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.files import HadoopFs
-from hdpmanager.fs.listing import check_empty_output, without_named
+from hdpmanager.fs.listing import check_empty_output, check_empty_table, without_named
 from hdpmanager.fs.matching import unambiguous, walk
 from hdpmanager.fs.paths import LOCAL, PathLike, Paths, base_name, child
+from hdpmanager.fs.stored_columns import read_table_file, written_table
 from hdpmanager.records.formats import FormatLike, make_format
 from hdpmanager.records.formats.base import Reading, RecordFormat, names_or_none
-from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, SKIPPED_FOLDER
+from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, SKIPPED_FOLDER, TABLE_NAME
 from hdpmanager.running.chain import Node
 from hdpmanager.warning import warn
 
@@ -53,7 +54,9 @@ class JobOutput:
     def cat_output(self) -> Iterator[Any]:
         """Lazily yield the output's records: a tuple for two or more fields, else the value."""
         plan = self._plan
-        form = make_format("json" if self._name == SKIPPED_FOLDER else plan.output_serializer)
+        form = make_format(
+            "json" if self._name == SKIPPED_FOLDER else plan.serializer_of(self._name)
+        )
         return self._read(form, plan.spec.output_reading)
 
     def _stored_lines(self) -> Iterator[bytes]:
@@ -66,9 +69,12 @@ class JobOutput:
         place = plan.output_path, self._name
         try:
             pattern = without_named(store, plan.output_pattern(self._name), plan.output_path)
-            yield from self._fs._cat(
-                pattern, form, reading, partial(check_empty_output, store, *place)
-            )
+            table, if_none = None, partial(check_empty_output, store, *place)
+            if plan.options.partition_by and not self._name:
+                types = read_table_file(store, plan.output_path)
+                table = written_table(types, plan.options.partition_by)
+                if_none = partial(check_empty_table, store, plan.output_path)
+            yield from self._fs._cat(pattern, form, reading, if_none, table)
         except HadoopFileNotFoundError:
             advice = "Run the job first."
             if plan.is_temporary:
@@ -124,7 +130,10 @@ class JobOutput:
             output = self._on_disk(plan.output_path)
             if not (output and globs.is_within(real, os.path.realpath(output))):
                 continue
-            if re.fullmatch(f"part-.*|{re.escape(LISTING_NAME)}|{JOB_FILE}", base_name(real)):
+            in_partition = plan.options.partition_by and "=" in base_name(os.path.dirname(real))
+            if in_partition or re.fullmatch(
+                f"part-.*|{LISTING_NAME}|{TABLE_NAME}|{JOB_FILE}", base_name(real)
+            ):
                 raise OutputExistsError(
                     f"{target} would be taken for a file of the job's output. Save it elsewhere."
                 )

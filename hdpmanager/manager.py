@@ -117,7 +117,7 @@ class HadoopManager:
         root_package: str | None = None,
         skip_missing_input_paths: bool = False,
         name: str | None = None,
-        overwrite: bool | None = None,
+        overwrite: bool | Literal["partitions"] | None = None,
         files: PathLike | Iterable[PathLike] | None = None,
         archives: PathLike | Iterable[PathLike] | None = None,
         env: Mapping[str, str] | None = None,
@@ -135,6 +135,8 @@ class HadoopManager:
         split: bool = True,
         sort_keys: bool | Literal["ascending", "descending"] = False,
         side_inputs: Mapping[str, JobLike | PathLike | Input] | None = None,
+        partition_by: str | Iterable[str] | None = None,
+        part_mb: float | None = None,
     ) -> HadoopJob:
         """Check and package a job. No input or output is looked at yet.
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import shlex
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from subprocess import Popen
 from typing import IO, Any
 
@@ -45,10 +46,15 @@ class JobResult:
         """The warnings of this run, in order. Each input job's warnings are in its own result."""
         return list(vars(self).get("_warnings", ()))
 
-    def _with_details(self, report: Report, warnings: list[str]) -> JobResult:
+    @property
+    def replaced(self) -> list[str]:
+        """The partitions whose earlier data ``overwrite="partitions"`` has removed in this run."""
+        return list(vars(self).get("_replaced", ()))
+
+    def _with_details(self, **details: Any) -> JobResult:
         """Return a copy with the details, which are not fields so ``asdict`` gives plain data."""
-        result = replace(self)
-        vars(result).update(_report=report, _warnings=tuple(warnings))
+        result = copy.copy(self)
+        vars(result).update({f"_{name}": value for name, value in details.items()})
         return result
 
 

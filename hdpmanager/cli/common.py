@@ -9,8 +9,8 @@ import shutil
 import sys
 from typing import Any, NoReturn
 
-from hdpmanager import HadoopManager, InvalidJobError, JobResult, OutputExistsError
-from hdpmanager.cli.flags import job_arguments, manager_arguments
+from hdpmanager import HadoopManager, Input, InvalidJobError, JobResult, OutputExistsError
+from hdpmanager.cli.flags import job_arguments, load, manager_arguments
 from hdpmanager.cli.printing import print_output, print_preview
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.paths import LOCAL
@@ -51,7 +51,9 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
     arguments = {**job_arguments(options), **arguments}
     with make_manager(options) as manager:
         paths = _input_paths(manager, arguments["input_paths"], options)
-        job = manager.create_job(**{**arguments, "input_paths": paths})
+        where = load("where", options["where"]) if "where" in options else None
+        inputs = [Input(path, partitions=options.get("partitions"), where=where) for path in paths]
+        job = manager.create_job(**{**arguments, "input_paths": inputs})
         if options.get("pretend"):
             print(shlex.join(job.command()))
             return
@@ -105,4 +107,5 @@ def _summary(result: JobResult, is_kept: bool) -> str:
     )
     lines = [f"{'Up to date' if result.resumed else f'Done in {result.elapsed:.1f} s'}: {records}"]
     lines += described(result.counters)
+    lines += [f"Replaced: {partition}" for partition in result.replaced]
     return "\n".join([*lines, f"Output: {result.output_path}"] if is_kept else lines)

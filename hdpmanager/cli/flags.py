@@ -18,6 +18,7 @@ from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.planning.import_paths import ImportPath
 from hdpmanager.records.format_table import FORMATS, SAVED_AS
 from hdpmanager.records.formats import format_class
+from hdpmanager.records.text_values import TYPES
 
 
 def flag(name: str) -> str:
@@ -64,6 +65,11 @@ def serializer(text: str) -> Any:
 
 def _setting(node: ast.expr) -> Any:
     name = ast.unparse(node).removeprefix("csv.")
+    if isinstance(node, ast.Dict) and all(ast.unparse(each) in TYPES for each in node.values):
+        return {
+            ast.literal_eval(key or node): TYPES[ast.unparse(value)]
+            for key, value in zip(node.keys, node.values)
+        }
     return getattr(csv, name) if name.startswith("QUOTE_") else ast.literal_eval(node)
 
 
@@ -94,6 +100,8 @@ _FORMS: dict[Check, dict[str, Any]] = {
     checks.count_or_infinity: {"metavar": "N|inf", "type": _count_or_inf},
     checks.flag: {"action": argparse.BooleanOptionalAction},
     checks.direction: {"choices": ["ascending", "descending"], "metavar": "[descending]"},
+    checks.flag_or_partitions: {"action": argparse.BooleanOptionalAction},
+    checks.partition_columns: {"metavar": "A,B", "type": lambda text: text.split(",")},
     checks.flag_or_function: {"action": argparse.BooleanOptionalAction},
     checks.sources: {**PAIRS, "metavar": "NAME=PATH"},
     checks.job_env: {**PAIRS, "metavar": "KEY=A,B"},

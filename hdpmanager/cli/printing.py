@@ -21,7 +21,7 @@ _AS_BYTES = "latin-1"
 
 def print_output(job: HadoopJob) -> None:
     form = job._plan.spec.bare_output_format
-    if form.is_lines:
+    if _prints_stored_lines(job):
         sys.stdout.buffer.writelines(job.output()._stored_lines())
     elif isinstance(form, Csv):  # All parts share one header.
         writer = form.writer(sys.stdout.buffer.write, Writing())
@@ -32,17 +32,22 @@ def print_output(job: HadoopJob) -> None:
     sys.stdout.buffer.flush()
 
 
+def _prints_stored_lines(job: HadoopJob) -> bool:
+    """Tell whether the parts show all of the output. A table's lack its partition columns."""
+    return job._plan.spec.bare_output_format.is_lines and not job._plan.options.partition_by
+
+
 def print_preview(job: HadoopJob, count: int) -> None:
     try:
         with redirect_stdout(sys.stderr):  # What the job prints is not its output.
-            simulation, parts = job._preview(count)
+            simulation, written = job._preview(count)
     except Exception as error:
         if isinstance(error, HdpError) and not isinstance(error, RecordError):
             raise
         notes = "" if sys.version_info >= (3, 11) else "\n".join(getattr(error, "__notes__", ()))
         raise TaskError(f"{user_traceback(error)}{notes}".rstrip()) from None
-    if job._plan.spec.bare_output_format.is_lines:
-        sys.stdout.buffer.writelines(parts[""])
+    if _prints_stored_lines(job):
+        sys.stdout.buffer.writelines(written[""].parts.values())
     else:
         print_records(simulation.output)
     sys.stdout.flush()

@@ -26,7 +26,7 @@ from hdpmanager.worker.spec import Source, Spec
 
 
 class _PipeHost(MemoryHost):
-    lacks_named_outputs = "needs an output folder, which a task alone has not. Use simulate."
+    lacks_folder = "needs an output folder, which a task alone has not. Use simulate."
 
     def status(self, text: str) -> None:
         print(status_line(text), file=sys.stderr)

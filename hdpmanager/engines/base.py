@@ -15,10 +15,10 @@ from hdpmanager.fs.store import File, Store
 from hdpmanager.launch.task_processes import TaskServers
 from hdpmanager.options.manager import ENGINES, ManagerOptions
 from hdpmanager.plan import JobPlan
+from hdpmanager.records.input_table import InputTable
 from hdpmanager.records.splits import Piece
 from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.outcome import Failure, Tally
-from hdpmanager.worker.shuffle.rules import KeyCuts
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class FoundInput:
     files: list[File]
     #: Hadoop reads these files, and no others, by these globs.
     patterns: list[str]
+    table: InputTable | None = None
+    #: This is the version of a table that has a log.
+    version: int | None = None
 
     @property
     def pieces(self) -> list[Piece]:
@@ -42,10 +45,16 @@ class FoundInputs:
     patterns: list[str]
     main: list[FoundInput]
     sides: list[FoundInput]
+    #: A walk of these globs finds all the files again, and passes over what `where` has rejected.
+    walked: list[str]
 
     @property
     def files(self) -> list[File]:
         return [file for each in (*self.main, *self.sides) for file in each.files]
+
+    @property
+    def tables(self) -> dict[int, InputTable]:
+        return {each.index: each.table for each in (*self.main, *self.sides) if each.table}
 
 
 class Monitor(Protocol):
@@ -67,7 +76,8 @@ class Monitor(Protocol):
 class Work:
     plan: JobPlan
     inputs: FoundInputs
-    key_cuts: KeyCuts
+    #: The driver has found this out for the tasks. `shared_inputs` adds what `inputs` says.
+    shared: SharedInputs
     #: The engine makes this folder for the parts, and the driver publishes it.
     staging: str
     #: This local folder starts empty, and lasts for the run.
@@ -90,7 +100,8 @@ class Work:
     @property
     def shared_inputs(self) -> SharedInputs:
         sides = zip(self.plan.spec.side_inputs, self.inputs.sides)
-        return SharedInputs({name: found.pieces for name, found in sides}, self.key_cuts)
+        side_files = {name: found.pieces for name, found in sides}
+        return self.shared._replace(side_files=side_files, tables=self.inputs.tables)
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,22 @@ from typing import Any, Protocol
 
 from hdpmanager import errors, globs
 from hdpmanager.errors import InvalidJobError, os_errors
+from hdpmanager.fs.delta_log import live_files
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.listing import warn_of_mixing
 from hdpmanager.fs.markers import refuse_half_published
 from hdpmanager.fs.matching import matches, unambiguous, walk
+from hdpmanager.fs.moves import refuse_unfinished
 from hdpmanager.fs.paths import LOCAL, PathLike, Paths, base_name, child
 from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.stored_columns import columns_in_any
 from hdpmanager.fs.table_logs import refuse_logged_tables
 from hdpmanager.fs.targets import Target, exists_error, refuse_vital
 from hdpmanager.records.codecs import decompressed
 from hdpmanager.records.encodings import check_encoding
 from hdpmanager.records.formats import FormatLike, checked_format, make_format, read_records
 from hdpmanager.records.formats.base import Reading, RecordFormat
+from hdpmanager.records.input_table import InputTable
 from hdpmanager.records.splits import Split
 from hdpmanager.warning import warn
 
@@ -74,15 +78,27 @@ class HadoopFs:
         yield from self._cat(pattern, form, reading, partial(self._refuse_missing, pattern))
 
     def _cat(
-        self, pattern: str, form: RecordFormat, reading: Reading, if_none: Callable[[], object]
+        self,
+        pattern: str,
+        form: RecordFormat,
+        reading: Reading,
+        if_none: Callable[[], object],
+        table: InputTable | None = None,
     ) -> Iterator[Any]:
-        files = self._readable(pattern)
-        if not files:
-            if_none()
+        if form.has_log:
+            files, table, _ = live_files(self._store, pattern, form)
+        else:
+            files = self._readable(pattern)
+            if not files:
+                if_none()
+            if table or not reading.is_trusted:
+                in_any = columns_in_any(self._store, files, form, reading)
+                table = (table or InputTable())._replace(may_lack=in_any)
         with closing(self._store.read(files)) as streams:
             for stream, file in zip(streams, files):
                 split = Split(decompressed(file.path, stream), file.path)
-                yield from read_records(form, split, reading)
+                own = table.reading(reading, file.path) if table else reading
+                yield from read_records(form, split, own)
 
     def _readable(self, pattern: str) -> list[File]:
         asks_for_hidden = globs.is_hidden(base_name(pattern))
@@ -96,6 +112,7 @@ class HadoopFs:
 
         files = [file for file in found if not file.is_dir and is_wanted(file.path)]
         refuse_half_published(self._store, found)
+        refuse_unfinished(self._store, found, files)
         refuse_logged_tables(self._store, found, files, [pattern])
         warn_of_mixing(found, files)
         return _by_name(files)
@@ -170,6 +187,7 @@ class HadoopFs:
             _refuse_nested(globs.split_origin(source.path)[1], target.path)
         tree = [source, *(self._store.walk([globs.escape(source.path)]) if source.is_dir else ())]
         refuse_half_published(self._store, tree)
+        refuse_unfinished(self._store, tree, tree)
         target.fill(lambda staging: self._download(tree, staging))
 
     def _download(self, tree: list[File], target: str) -> None:

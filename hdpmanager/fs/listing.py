@@ -11,7 +11,7 @@ from hdpmanager.errors import HadoopFileNotFoundError
 from hdpmanager.fs.markers import refuse_marked
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
-from hdpmanager.records.parts import LISTING_NAME, SKIPPED_FOLDER
+from hdpmanager.records.parts import LISTING_NAME, SKIPPED_FOLDER, TABLE_NAME
 from hdpmanager.records.values import brief
 from hdpmanager.warning import warn
 
@@ -37,6 +37,16 @@ def has_named_outputs(store: Store, output_path: str) -> bool:
     return bool(set(read_listing(store, output_path)) - {SKIPPED_FOLDER})
 
 
+def warn_of_named_alone(store: Store, output_path: str) -> None:
+    """Warn if the main output that a job reads is empty, and the records went to named ones."""
+    if others := [each for each in read_listing(store, output_path) if each != SKIPPED_FOLDER]:
+        warn(
+            f"the input {output_path} has no records, as its job wrote only the named outputs "
+            f"{brief(others, 1000)}. Read one with job.output(name). For a table with a folder for "
+            "each value, give that job partition_by."
+        )
+
+
 def without_named(store: Store, pattern: str, output_path: str) -> str:
     """Narrow ``output/*`` to the output's parts, if the output also has named outputs."""
     if pattern.endswith("/*") and has_named_outputs(store, output_path):
@@ -55,6 +65,13 @@ def check_empty_output(store: Store, output_path: str, name: str) -> None:
             f"nothing was written to {name!r} in {output_path}. "
             f"Its named outputs are {brief(others, 1000)}."
         )
+
+
+def check_empty_table(store: Store, output_path: str) -> None:
+    """Check a partitioned output that has no parts: raise unless a run has finished it."""
+    check_empty_output(store, output_path, "")
+    if not store.stat(child(output_path, TABLE_NAME)):
+        raise HadoopFileNotFoundError(f"there is no table in {output_path}")
 
 
 def warn_of_mixing(seen: Iterable[File], read: Sequence[File]) -> None:

@@ -71,6 +71,10 @@ class ObjectStore(DirectStore):
             return self._file(path, {"type": "directory"})
         return None
 
+    def may_list(self, path: str) -> bool:
+        """Return True without a request, since what is no folder here just has no children."""
+        return True
+
     def children(self, folder: str, matches: Callable[[str], object] = bool) -> list[File]:
         infos, prefix = [], self._key(folder) + "/"
         with _errors(f"list {folder}"), suppress(FileNotFoundError):

@@ -88,8 +88,9 @@ class Store(ABC):
         self.mkdir(parent(path))
 
     def move_into(self, paths: Sequence[str], folder: str) -> None:
-        """Move paths into `folder`, where their names are free. Only object stores need this."""
-        raise NotImplementedError
+        """Move paths into an existing `folder`, where their names are free."""
+        for path in paths:
+            self.rename(path, child(folder, base_name(path)))
 
     def remove_if_empty(self, folder: str) -> None:
         """Remove a folder if it is empty. Only object stores need this."""
@@ -149,6 +150,10 @@ class DirectStore(Store):
         """Open a file of known size for reading."""
         return self.open(path, "rb")
 
+    def may_list(self, path: str) -> bool:
+        """Return whether `children` can be asked about a path."""
+        return bool((file := self.stat(path)) and file.is_dir)
+
     def leads_back(self, folder: str) -> bool:
         """Return whether `folder` links to one of its parents, so that a walk would never end."""
         return False
@@ -168,10 +173,9 @@ class DirectStore(Store):
     def _matches(self, path: str, names: list[globs.Name]) -> Iterator[File]:
         while names and names[0].literal is not None:
             path, names = child(path, names[0].literal), names[1:]
-        file = self.stat(path)
-        if file and not names:
-            yield file
-        elif file and file.is_dir:
+        if not names:
+            yield from filter(None, [self.stat(path)])
+        elif self.may_list(path):
             for each in self.children(path, names[0].matches):
                 yield from self._matches(each.path, names[1:]) if names[1:] else [each]
 

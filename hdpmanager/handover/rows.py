@@ -8,13 +8,14 @@ from typing import Any
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.formats.csv import Csv
+from hdpmanager.records.formats.json_lines import JsonLines
 from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
 
 
 def as_rows(records: Iterable[Any], written: Any, names: tuple[str, ...] | None) -> Iterator[Any]:
     """Yield each record as a dict of just `names`, or without `names` as it is."""
-    # CSV with no header gives lists, which hold fields and are not one value.
-    if isinstance(written, Csv):
+    # These formats give a tuple back as a list, which holds fields and is not one value.
+    if isinstance(written, (Csv, JsonLines)):
         records = (tuple(each) if isinstance(each, list) else each for each in records)
     if names is None:
         return iter(records)

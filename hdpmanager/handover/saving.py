@@ -108,7 +108,7 @@ class Saving(NamedTuple):
             form.header = form.header and bool(
                 form.columns or (first and isinstance(first[0], Mapping))
             )
-        elif form.is_lines:  # A line of JSON Lines is one value.
+        elif form.is_lines:  # A saved line is one value, in any serializer.
             rows = (list(row) if isinstance(row, tuple) else row for row in rows)
         elif isinstance(form, ArrowFormat) and self.columns and not form.columns:
             form = type(form)(self.columns)

@@ -65,6 +65,25 @@ def direction(name: str, value: Any) -> str | bool:
     return "descending" if value == "descending" else bool(value)
 
 
+def flag_or_partitions(name: str, value: Any) -> bool | str:
+    if value not in (True, False, "partitions"):
+        raise wrong(name, value, 'True, False or "partitions"')
+    return "partitions" if value == "partitions" else bool(value)
+
+
+def partition_columns(name: str, value: Any) -> tuple[str, ...]:
+    columns = texts(name, value)
+    if len(set(columns)) < len(columns) or not all(columns):
+        raise wrong(name, value, "a list of distinct names")
+    for column in columns:
+        if column.startswith(("_", ".")):
+            raise InvalidJobError(
+                f"{name} cannot have {column!r}, as readers pass over a folder whose name starts "
+                "with _ or a dot. Rename the column."
+            )
+    return columns
+
+
 def sources(name: str, value: Any) -> dict[str, Any]:
     """Return the side inputs with each path as an `Input`. The job checks the other values."""
     given = mapping(name, value).items()

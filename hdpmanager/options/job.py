@@ -104,11 +104,13 @@ class JobOptions(Options):
     name: str | None = option(
         None, checks.text, "The job's name. Default: the mapper's.", is_resolved=True
     )
-    overwrite: bool | None = option(
+    overwrite: bool | str | None = option(
         None,
-        checks.flag,
-        "Replace an existing output, once the new one is complete. Default: only a temporary "
-        "output, or when run as an input job.",
+        checks.flag_or_partitions,
+        'Replace an existing output, once the new one is complete. `"partitions"` replaces only '
+        "the partitions that the run writes. Default: only a temporary output, or when run as an "
+        "input job.",
+        flag_help="Replace an existing output, once the new one is complete.",
         commands=_EVERY_JOB,
         changes_output=False,
     )
@@ -227,3 +229,22 @@ class JobOptions(Options):
         only_for=_PYTHON,
         is_resolved=True,
     )
+    partition_by: tuple[str, ...] = option(
+        (),
+        checks.partition_columns,
+        "Columns that leave each output record and name its folder, as in `day=2024-05-01`.",
+        only_for=("classes",),
+        needs_driver=True,
+    )
+    part_mb: float | None = option(
+        None,
+        checks.megabytes,
+        "A task closes a part at about this size, and begins the next.",
+        commands=_RUN_AND_SCRIPT,
+        only_for=_PYTHON,
+        needs_driver=True,
+    )
+
+    @property
+    def replaces_partitions(self) -> bool:
+        return self.overwrite == "partitions"

@@ -13,7 +13,7 @@ from hdpmanager.options import checks
 from hdpmanager.options.input import Input
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.streaming import StreamingOptions
-from hdpmanager.plan import PlannedOutput
+from hdpmanager.plan import PlannedOutput, Where
 from hdpmanager.planning.references import References
 from hdpmanager.records.encodings import check_encoding
 from hdpmanager.records.serializers import is_serializer
@@ -88,19 +88,28 @@ def plan_source(given: Input, pattern: str, options: JobOptions, references: Ref
         ),
         encoding=encoding,
         encoding_errors=errors,
+        partitions=None if given.partitions is None else tuple(given.partitions.items()),
     )
 
 
 def plan_job_source(output: PlannedOutput, chosen: Any, references: References) -> Source:
     """Return the source that reads a job's output, in the format `chosen` or else as written."""
-    written = output.plan.output_serializer
+    written = output.plan.serializer_of(output.name)
+    columns = () if output.name else output.plan.options.partition_by
     return Source(
         output.plan.output_pattern(output.name),
         job_output=(output.plan.output_path, output.name),
         serializer=references.serializer(chosen or written),
         encoding_errors="surrogateescape",  # Raw output is written with this handler.
         is_trusted=not chosen or (is_serializer(chosen) and is_serializer(written)),
+        partitions=tuple((column, "str") for column in columns) or None,
     )
+
+
+def plan_filters(options: JobOptions, count: int) -> dict[int, Where]:
+    """Return each `where` by its source's index. `count` is the number of main inputs."""
+    given = [*enumerate(options.input_paths or ()), *enumerate(options.side_inputs.values(), count)]
+    return {index: each.where for index, each in given if isinstance(each, Input) and each.where}
 
 
 def _mappers_by_input(

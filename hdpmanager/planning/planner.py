@@ -20,7 +20,7 @@ from hdpmanager.options.job import JobOptions
 from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.plan import JobPlan, PlannedOutput
 from hdpmanager.planning.arguments import may_read_arguments
-from hdpmanager.planning.inputs import plan_inputs, plan_side_inputs, refuse_overlap
+from hdpmanager.planning.inputs import plan_filters, plan_inputs, plan_side_inputs, refuse_overlap
 from hdpmanager.planning.pickling import stable_digest
 from hdpmanager.planning.references import EggReferences
 from hdpmanager.planning.roots import Roots
@@ -30,6 +30,7 @@ from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.zones import zone_file
 from hdpmanager.warning import warn
 from hdpmanager.worker.command import Command
+from hdpmanager.worker.context import NO_NAMED_OUTPUTS
 from hdpmanager.worker.hosts.local.host import LocalRun
 from hdpmanager.worker.hosts.local.trial import Findings
 from hdpmanager.worker.kinds.registry import kind_named
@@ -59,7 +60,8 @@ class Planner:
         )
         output_path = self._output_path(options)
         side_inputs = plan_side_inputs(options, side_jobs, self.engine.paths, references)
-        refuse_overlap(output_path, [*inputs, *side_inputs.values()])
+        if not options.replaces_partitions:  # A table is compacted by reading and replacing it.
+            refuse_overlap(output_path, [*inputs, *side_inputs.values()])
         draft = draft_spec(options, streaming, inputs, side_inputs, references, defaults)
         roots.apply(options.job_env)
         files, archives = find_shipped(options.files, options.archives)
@@ -73,6 +75,8 @@ class Planner:
         )
         findings, warnings = self._try(draft, egg.folder, files, archives)
         spec = finish_spec(kind_named(findings.kind), draft, options)
+        if options.replaces_partitions and findings.writes_named:
+            raise InvalidJobError(NO_NAMED_OUTPUTS)
         # A kind may have chosen the output's serializer. A user's own class is kept as given.
         output = options.serialization["output"] if isinstance(spec.output, Code) else spec.output
         plan = JobPlan(
@@ -83,6 +87,7 @@ class Planner:
             is_temporary=options.output_path is None,
             output_serializer=output.as_written() if isinstance(output, RecordFormat) else output,
             optional_inputs=optional,
+            filters=plan_filters(options, len(inputs)),
             files=files,
             archives=archives,
             originals=references.originals,
@@ -102,6 +107,8 @@ class Planner:
             raise InvalidJobError(
                 "resume needs an output_path, as a temporary output does not last"
             )
+        if options.replaces_partitions:
+            raise InvalidJobError('overwrite="partitions" needs the table as its output_path')
         return self.scratch.new_output_path()
 
     def _try(

@@ -9,16 +9,22 @@ from hdpmanager.errors import InvalidJobError
 from hdpmanager.options.checks import variables
 from hdpmanager.options.job import JobOptions
 from hdpmanager.options.properties import REDUCES, RESHAPING, reducers_by_property
-from hdpmanager.options.streaming import StreamingOptions, parse_arguments
+from hdpmanager.options.streaming import GENERIC_OPTIONS, StreamingOptions, parse_arguments
 from hdpmanager.planning.references import References
 from hdpmanager.records.codecs import CODECS
 from hdpmanager.records.encodings import is_wide
+from hdpmanager.records.formats.tables import TableFormat
+from hdpmanager.records.formats.whole_file import WholeFile
+from hdpmanager.records.libraries import DELTALAKE
+from hdpmanager.records.serializers import SHUFFLED_JSON
 from hdpmanager.warning import warn
 from hdpmanager.worker.kinds.base import Kind, PythonKind
 from hdpmanager.worker.kinds.registry import kind_of_job, slips_in_job
 from hdpmanager.worker.shuffle.rules import ShuffleRules
 from hdpmanager.worker.spec import Source, Spec
 
+#: The properties and arguments that start like this say how Hadoop writes the output.
+_FOR_OUTPUT = ("mapreduce.output.", "mapred.output.", "-outputformat")
 _CONVERT_FIRST = " Let a job with a class or a plain function convert the files before this one."
 #: This advice is added when a kind does not take the option.
 _INSTEAD = {
@@ -63,7 +69,7 @@ def draft_spec(
         side_inputs=side_inputs,
         combiner=references.job_code("combiner", options.combiner),
         reducer=references.job_code("reducer", options.reducer),
-        inter=references.serializer(options.serialization.get("inter", "json")),
+        inter=references.serializer(options.serialization.get("inter", SHUFFLED_JSON)),
         output=references.serializer(options.serialization.get("output", "json")),
         conf=references.conf(options.conf),
         value_key=None
@@ -88,24 +94,72 @@ def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
         _refuse_formats(kind, spec, options)
         spec = _with_raw_side_paths(spec, options)
     spec = kind.adapt(spec)
+    _check_partitions(kind, spec, options)
     needs_sample = spec.shuffle.key_order and spec.shuffle.reducers > 1
-    return spec._replace(sampling=_for_sampling(spec)) if needs_sample else spec
+    is_table = isinstance(spec.bare_output_format, TableFormat)
+    return spec._replace(
+        sampling=_for_sampling(spec) if needs_sample else None,
+        rewriting=_for_rewriting(spec) if is_table else None,
+    )
 
 
 def _for_sampling(spec: Spec) -> Spec:
     """Return a spec that runs only the mappers, and writes a sample of their keys as lines."""
-    for_output = ("mapreduce.output.", "mapred.output.", "-outputformat")
+    arguments = [
+        each for each in spec.streaming.arguments if not each.setting[0].startswith(_FOR_OUTPUT)
+    ]
+    rules = spec.shuffle._replace(reducers=0, sampled_ranges=spec.shuffle.reducers)
+    spec = spec.with_options(arguments, compression=None, part_mb=None, **_map_only(spec))
+    return spec._replace(combiner=None, output="raw", shuffle=rules)
+
+
+def _for_rewriting(spec: Spec) -> Spec:
+    """Return a spec whose tasks take whole parts, and run none of the user's code."""
+    arguments = [each for each in spec.streaming.arguments if each.option in GENERIC_OPTIONS]
+    spec = spec.with_options(arguments, max_errors=0, **_map_only(spec))
+    return Spec(
+        spec.options,
+        spec.streaming,
+        kind="rewriting",
+        inputs=(Source(serializer=WholeFile(binary=True)),),
+        output=spec.output,
+        memory_bytes=spec.memory_bytes,
+        imports=spec.imports._replace(script=None),
+    )
+
+
+def _map_only(spec: Spec) -> dict[str, Any]:
+    """Return the changes to the options that a job needs when it runs before or after this one."""
     properties = {
         name: value
         for name, value in spec.options.properties.items()
-        if name not in REDUCES and not name.startswith(for_output)
+        if name not in REDUCES and not name.startswith(_FOR_OUTPUT)
     }
-    arguments = [
-        each for each in spec.streaming.arguments if not each.setting[0].startswith(for_output)
-    ]
-    rules = spec.shuffle._replace(reducers=0, sampled_ranges=spec.shuffle.reducers)
-    spec = spec.with_options(arguments, compression=None, properties=properties)
-    return spec._replace(combiner=None, output="raw", shuffle=rules)
+    return {"properties": properties, "partition_by": ()}
+
+
+def _check_partitions(kind: Kind, spec: Spec, options: JobOptions) -> None:
+    columns, form = options.partition_by, spec.bare_output_format
+    if options.replaces_partitions and not columns:
+        raise InvalidJobError('overwrite="partitions" needs partition_by')
+    if (columns or options.part_mb) and spec.streaming.names_a_writer:
+        raise InvalidJobError("partition_by and part_mb cannot go with an -outputformat")
+    for source in spec.inputs:
+        if source.job_output and source.partitions and kind.name != "classes":
+            raise InvalidJobError(
+                f"tasks that are {kind} read lines, which lack the partition columns of "
+                f"{source.job_output[0]}. Use classes, or give that path to read the bare lines."
+            )
+    if not columns:
+        return
+    named = form.named_columns if isinstance(form, TableFormat) else None
+    if spec.output == "raw" or not (named or getattr(form, "header", True)):
+        raise InvalidJobError(
+            "partition_by needs an output whose records have named columns, and bare lines have "
+            'none. For fields between tabs, write Csv("\\t", header=False, columns=[...]).'
+        )
+    if named and not set(named).difference(columns):
+        raise InvalidJobError(f"a table needs a column beside {list(columns)}")
 
 
 def _with_raw_side_paths(spec: Spec, options: JobOptions) -> Spec:
@@ -140,6 +194,7 @@ def _check_formats(spec: Spec) -> None:
         raise InvalidJobError(f"{type(output).__name__} cannot be compressed with {compression}")
     needed = [library for form in spec.bare_formats for library in form.libraries[:1]]
     needed += [CODECS[compression].library] if compression and not output.inner_codecs else []
+    needed += [DELTALAKE for form in spec.bare_formats if form.has_log]
     for library in needed:
         if library.extra and not library.is_installed:
             raise InvalidJobError(f"the job needs {library.module}: {library.how_to_install}")

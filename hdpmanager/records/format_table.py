@@ -22,16 +22,16 @@ FORMATS = {
     row.name: row
     for row in [
         FormatRow("csv", "csv.Csv", (".csv", ".tsv")),
+        FormatRow("jsonl", "json_lines.JsonLines", (".jsonl", ".ndjson")),
         FormatRow("file", "whole_file.WholeFile"),
         FormatRow("parquet", "parquet.Parquet", (".parquet",), rb"PAR1\x15"),
+        FormatRow("orc", "orc.Orc", (".orc",), rb"ORC.*\x00"),
+        FormatRow("delta", "delta.Delta"),
         FormatRow("avro", "avro.Avro", (".avro",), rb"Obj\x01.*avro\.(?:schema|codec)"),
     ]
 }
 #: This maps a file's suffix to the name of the format in which `save` writes the file.
-SAVED_AS = {
-    **{suffix: row.name for row in FORMATS.values() for suffix in row.suffixes},
-    **dict.fromkeys([".jsonl", ".ndjson"], "json"),
-}
+SAVED_AS = {suffix: row.name for row in FORMATS.values() for suffix in row.suffixes}
 
 
 def quoted(names: list[str]) -> str:

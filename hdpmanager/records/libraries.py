@@ -43,3 +43,7 @@ class Library(NamedTuple):
             raise RecordError(
                 f"{sys.executable} cannot load {self.module} ({error}). {advice}"
             ) from None
+
+
+#: Only the driver reads a table's log, so this library does not travel to the tasks.
+DELTALAKE = Library("deltalake", "delta")

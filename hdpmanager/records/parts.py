@@ -11,9 +11,17 @@ from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.values import brief
 
 RECORD_NAME = "_hdpmanager.json"
+#: A run that replaces partitions keeps its record in one of them, under a name that this matches.
+PARTITION_RECORD = r"_hdpmanager-[0-9a-f]{16}-[0-9a-f]{12}\.json"
 #: This file lists the folders that a job has written below its output.
 LISTING_NAME = "_outputs.json"
 SKIPPED_FOLDER = "_skipped"
+#: This file names the partition columns of a table, and their types.
+TABLE_NAME = "_table.json"
+#: This folder holds the lists of moves by which runs are changing a table.
+MOVES_FOLDER = "_moves"
+#: A task numbers its parts of one folder with five digits, so that their names keep their order.
+MOST_PARTS = 100_000
 _SUFFIXES = "|".join(codec.suffix[1:] for codec in CODECS.values())
 # A binary format is compressed inside, so only a text format's name may end in a codec's suffix.
 _TABLE_SUFFIXES = [
@@ -21,18 +29,24 @@ _TABLE_SUFFIXES = [
     for row in FORMATS.values()
     if row.suffixes
 ]
+# A part's number may be followed by its run's tag, and by its place among the task's parts.
+_ENDING = "(-[0-9a-f]{12})?(_[0-9]{5})?"
 #: This matches the file names in a job's output, in syntax that Python and ``grep -E`` share.
-JOB_FILE = rf"part-([mr]-)?[0-9]+(\.({_SUFFIXES}))?|_SUCCESS|{RECORD_NAME}"
+JOB_FILE = rf"part-([mr]-)?[0-9]+{_ENDING}(\.({_SUFFIXES}))?|_SUCCESS|{RECORD_NAME}"
 #: Other tools name tables alike, so these count as job output only beside a ``_SUCCESS``.
-TABLE_PART = rf"part-(m-)?[0-9]{{5,}}\.({'|'.join(_TABLE_SUFFIXES)})"
+TABLE_PART = rf"part-(m-)?[0-9]{{5,}}{_ENDING}\.({'|'.join(_TABLE_SUFFIXES)})"
 
 
 def part_name(
-    number: int, form: RecordFormat, compression: str | None, is_early: bool = False
+    number: int,
+    form: RecordFormat,
+    compression: str | None,
+    is_early: bool = False,
+    ending: str = "",
 ) -> str:
     """Return a part's file name. `is_early` marks a mapper's part beside the parts of reducers."""
     codec_suffix = CODECS[compression].suffix if compression and not form.inner_codecs else ""
-    return f"part-{'m-' * is_early}{number:05d}{form.suffix}{codec_suffix}"
+    return f"part-{'m-' * is_early}{number:05d}{ending}{form.suffix}{codec_suffix}"
 
 
 def check_output_name(name: object) -> str:

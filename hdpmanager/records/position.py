@@ -20,7 +20,7 @@ class Position:
         self.split_start = split_start
         #: This counts the records that have been read.
         self.records = 0
-        #: Messages count the file in this unit: "line" or "record".
+        #: Messages count the file in this unit, such as "line" or "record".
         self.unit = "line"
         #: These are the column names, if the file states them.
         self.columns: Sequence[str] = ()
@@ -42,6 +42,9 @@ class Position:
         self._passed += len(self._lines) + unseen
         self.enter(())
 
+    def count_anew(self, unit: str) -> None:
+        self.unit, self._passed, self._as_read = unit, 0, None
+
     def current(self) -> tuple[int | None, Any]:
         """Return the current line's number within the split, and the line."""
         lines = self._lines
@@ -56,7 +59,7 @@ class Position:
 
     def keep_as_read(self) -> None:
         """Remember the current record's text, before user code gets the record and changes it."""
-        if self.unit == "record" and isinstance(self.current()[1], (dict, list)):
+        if self.unit != "line" and isinstance(self.current()[1], (dict, list)):
             self._as_read = self.current()[0], self.whole_record()
 
     def whole_record(self) -> str:

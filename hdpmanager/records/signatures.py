@@ -52,11 +52,6 @@ _SIGNATURES = [
         if row.signature
     ),
     (
-        rb"ORC.*\x00",
-        "an ORC file",
-        "Convert it to Parquet, or read it with a FileFormat of your own.",
-    ),
-    (
         rb"SEQ[\x04-\x06]",
         "a SequenceFile",
         "On Hadoop, name an -inputformat in streaming_args. Or convert it with hadoop fs -text.",

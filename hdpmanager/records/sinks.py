@@ -27,6 +27,9 @@ class Sink:
         """Return the `emit` function to use for the next few records."""
         return self.emit
 
+    def expect(self, schema: Any) -> None:
+        """Take the Arrow schema of a file whose records are about to come unchanged."""
+
     def close(self) -> None:
         pass
 
@@ -44,9 +47,14 @@ def not_a_pair(record: Any) -> RecordError:
 
 
 class PartWriter(Sink):
-    """Writes records in a format. If it gets no records, it writes nothing."""
+    """Writes records in a format. If it gets no records, it writes nothing.
+
+    `close` ends a part. Records that come after it begin another.
+    """
 
     #: This counts the records that have been written.
     records = 0
-    #: This maps each column to its type, if the writer had to infer them from the records.
-    inferred_columns: dict[str, str] | None = None
+    #: This describes the current part's columns, if the writer had to infer them from the records.
+    inferred_columns: str | None = None
+    #: If this is set, a writer whose columns prove too narrow ends its part, calls it, and goes on.
+    next_part: Callable[[], None] | None = None

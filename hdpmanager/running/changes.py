@@ -22,7 +22,7 @@ class InputWatch:
     """
 
     def __init__(self, inputs: FoundInputs, store: Store) -> None:
-        self._patterns = inputs.patterns
+        self._patterns = inputs.walked
         self._store = store
         self._files = {file.path: file for file in inputs.files}
         self._identities = {path: store.identity(path) for path in self._files}

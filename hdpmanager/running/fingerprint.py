@@ -17,6 +17,7 @@ from hdpmanager.fs.listing import has_named_outputs
 from hdpmanager.fs.paths import base_name
 from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
+from hdpmanager.records.serializers import SHUFFLED_JSON
 from hdpmanager.worker.spec import Source
 from hdpmanager.worker.usercode.code import Code
 
@@ -39,12 +40,17 @@ def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
     files = inputs.files
     shipped = {**plan.files, **plan.archives}
     version = plan.options.code_version
-    facts = {
+    facts: dict[str, Any] = {
         "code": digest(plan.egg) if version is None else ["version", version],
         "files": {name: file_digest(path) for name, path in shipped.items()},
         "inputs": [[file.path, file.size] for file in files],
         "times": store.milliseconds(files),
     }
+    found = (*inputs.main, *inputs.sides)
+    if logs := [[each.index, each.version] for each in found if each.version is not None]:
+        facts["versions"] = logs
+    if plan.filters:  # The same files may be divided among the inputs in another way.
+        facts["chosen"] = [len(each.files) for each in found]
     count = len(plan.spec.inputs)
     sources = [_source(*each, store) for each in zip(plan.spec.sources, inputs.patterns)]
     code, options = _code(plan, sources[:count]), _options(plan, sources[count:])
@@ -67,7 +73,7 @@ def _code(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
         "inputs": tuple(inputs),
         "combiner": spec.combiner,
         "reducer": spec.reducer,
-        "inter": spec.inter,
+        "inter": "json" if spec.inter == SHUFFLED_JSON else spec.inter,
         "output": spec.output,
     }
 
@@ -93,7 +99,8 @@ def _source(source: Source, pattern: str, store: Store) -> tuple[Any, ...]:
 
 
 def _how_it_is_read(source: Source) -> tuple[Any, ...]:
-    return source.mapper, source.serializer, source.encoding, source.encoding_errors
+    partitions = () if source.partitions is None else (source.partitions,)
+    return source.mapper, source.serializer, source.encoding, source.encoding_errors, *partitions
 
 
 def _as_first_released(plan: JobPlan, patterns: list[str]) -> dict[str, Any]:

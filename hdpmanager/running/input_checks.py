@@ -30,7 +30,7 @@ from hdpmanager.warning import warn
 _HOUSEKEEPING = re.compile(
     r"_SUCCESS|_logs|_temporary|_(common_)?metadata|_(started|committed)_\d+|_skipped|_outputs.json|[._]hdpmanager.*"
     r"|\..*\.crc|\.DS_Store|\._.*|\.git.*|\.ipynb_checkpoints|__pycache__|__MACOSX"
-    r"|.*_\$folder\$|_delta_log|_PUBLISHING"
+    r"|.*_\$folder\$|_delta_log|_PUBLISHING|_table.json|_moves"
 )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import compress
 
 from hdpmanager import globs
 from hdpmanager.engines.base import Engine, FoundInput, FoundInputs
@@ -13,9 +12,18 @@ from hdpmanager.errors import (
     HadoopFileNotFoundError,
     InvalidJobError,
 )
-from hdpmanager.fs.listing import check_empty_output, warn_of_mixing, without_named
+from hdpmanager.fs.choosing import Choice, globs_for, walk_chosen
+from hdpmanager.fs.delta_log import live_files
+from hdpmanager.fs.listing import (
+    check_empty_output,
+    warn_of_mixing,
+    warn_of_named_alone,
+    without_named,
+)
 from hdpmanager.fs.markers import refuse_half_published
 from hdpmanager.fs.matching import unambiguous, walk
+from hdpmanager.fs.moves import refuse_unfinished
+from hdpmanager.fs.paths import parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.fs.table_logs import refuse_logged_tables
 from hdpmanager.plan import JobPlan
@@ -25,6 +33,7 @@ from hdpmanager.running.input_checks import (
     refuse_unreadable,
     warn_of_hidden,
 )
+from hdpmanager.running.input_tables import with_tables
 from hdpmanager.warning import warn
 from hdpmanager.worker.spec import Source
 
@@ -36,58 +45,117 @@ def find_inputs(
 
     Without `of_jobs_too`, the outputs of input jobs count as empty, since the jobs have not run.
     """
-    store, sources = engine.store, plan.spec.sources
-    is_looked_up = [of_jobs_too or not source.job_output for source in sources]
-    patterns = [
-        _as_meant(store, each) if is_real else each.pattern
-        for each, is_real in zip(sources, is_looked_up)
-    ]
-    everything = walk(store, list(compress(patterns, is_looked_up)), visible_only=True)
-    refuse_half_published(
-        store, [f for f in everything if not globs.is_within(f.path, plan.output_path)]
-    )
-    files = {f.path: f for f in sorted(everything, key=lambda f: f.path) if not f.is_dir}
-    paths = list(files)
-    in_output = set()
-    if output_exists:
-        output = store.resolve_links(plan.output_path)
-        in_output = {path for path in files if globs.is_within(store.resolve_links(path), output)}
-    found = []
-    for index, (source, pattern) in enumerate(zip(sources, patterns)):
-        is_main = index < len(plan.spec.inputs)
-        prefix = globs.literal_prefix(pattern)
+    return _Search(plan, engine, of_jobs_too).inputs(output_exists)
+
+
+class _Search:
+    def __init__(self, plan: JobPlan, engine: Engine, of_jobs_too: bool) -> None:
+        self._plan, self._store, self._paths = plan, engine.store, engine.paths
+        self._sources = dict(enumerate(plan.spec.sources))
+        self._unmade = {
+            n for n, each in self._sources.items() if each.job_output and not of_jobs_too
+        }
+        self._patterns = [
+            each.pattern if index in self._unmade else _as_meant(self._store, each)
+            for index, each in self._sources.items()
+        ]
+        self._choices = {
+            index: Choice(where, dict(self._sources[index].partitions or ()))
+            for index, where in plan.filters.items()
+        }
+        self._logged = {n for n, each in self._sources.items() if each.bare_format.has_log}
+        #: These sources are read whole, so that one walk serves them all.
+        self._whole = sorted(
+            self._sources.keys() - self._unmade - self._logged - self._choices.keys()
+        )
+        self._everything = walk(self._store, [self._patterns[n] for n in self._whole], True)
+        for index in self._choices.keys() - self._logged:
+            self._everything += walk_chosen(
+                self._store, self._patterns[index], self._choices[index]
+            )
+        self._files = {file.path: file for file in self._everything if not file.is_dir}
+        self._sorted_paths = sorted(self._files)
+
+    def inputs(self, output_exists: bool) -> FoundInputs:
+        plan, store, everything = self._plan, self._store, self._everything
+        refuse_half_published(
+            store, [f for f in everything if not globs.is_within(f.path, plan.output_path)]
+        )
+        in_output: set[str] = set()
+        if output_exists and not plan.options.replaces_partitions:
+            output = store.resolve_links(plan.output_path)
+            in_output = {p for p in self._files if globs.is_within(store.resolve_links(p), output)}
+        found = [each for index in self._sources if (each := self._find(index, in_output))]
+        count = len(plan.spec.inputs)
+        if not any(each.index < count for each in found):
+            named = ", ".join(self._patterns[:count])
+            raise HadoopFileNotFoundError(f"none of the inputs matches a file: {named}")
+
+        unlogged = [each for each in found if each.index not in self._logged]
+        for file in (file for each in found for file in each.files):
+            refuse_unreadable(file)
+        refuse_unfinished(store, everything, [file for each in unlogged for file in each.files])
+        users = [each for each in unlogged if not self._sources[each.index].job_output]
+        users_files = [file for each in users for file in each.files]
+        refuse_logged_tables(store, everything, users_files, self._patterns)
+
+        found = with_tables(plan.spec, found, store)
+        main = [each for each in found if each.index < count]
+        check_overlap(plan, main, store)
+        chosen = [file for each in found if each.index not in self._whole for file in each.files]
+        walked = [*(self._patterns[index] for index in self._whole), *globs_for(chosen)]
+        inputs = FoundInputs(self._patterns, main, found[len(main) :], walked)
+        warn_of_hidden(inputs, everything)
+        return inputs
+
+    def _find(self, index: int, in_output: set[str]) -> FoundInput | None:
+        source, pattern = self._sources[index], self._patterns[index]
+        choice = self._choices.get(index)
+        if index in self._unmade:
+            return FoundInput(index, [], [])
+        if index in self._logged:
+            return self._live(index, choice)
+        prefix, paths = globs.literal_prefix(pattern), self._sorted_paths
         start, end = bisect_left(paths, prefix), bisect_left(paths, prefix + "\U0010ffff")
-        candidates = [files[path] for path in paths[start:end]]
+        candidates = [self._files[path] for path in paths[start:end]]
         wanted = [file for file in candidates if _is_read(pattern, file.path)]
         chosen = [file for file in wanted if file.path not in in_output]
-        if not is_looked_up[index]:
-            found.append(FoundInput(index, [], []))
-        elif chosen:
-            needs_list = _hadoop_reads_more(pattern, set(candidates).difference(chosen))
-            for_hadoop = [globs.escape(file.path) for file in chosen] if needs_list else [pattern]
-            found.append(FoundInput(index, chosen, for_hadoop))
+        if wanted and not chosen:
+            raise InvalidJobError(
+                f"the input {pattern} lies in the output {self._plan.output_path}"
+            )
+        if choice:
+            chosen = [file for file in chosen if choice.keeps(parent(file.path))]
+        if chosen:
             warn_of_mixing(candidates, chosen)
-        elif wanted:
-            raise InvalidJobError(f"the input {pattern} lies in the output {plan.output_path}")
-        elif source.job_output:
-            check_empty_output(store, *source.job_output)
-            found.append(FoundInput(index, [], []))
-        elif is_main and source.pattern in plan.optional_inputs:
-            warn(f"left out the input {pattern}, which matches no file")
-        else:
-            raise no_files_error(pattern, store, engine.paths)
-    main = [each for each in found if each.index < len(plan.spec.inputs)]
-    if not main:
-        named = ", ".join(patterns[: len(plan.spec.inputs)])
-        raise HadoopFileNotFoundError(f"none of the inputs matches a file: {named}")
-    inputs = FoundInputs(patterns, main, found[len(main) :])
-    for file in inputs.files:
-        refuse_unreadable(file)
-    users = [file for each in found if not sources[each.index].job_output for file in each.files]
-    refuse_logged_tables(store, everything, users, patterns)
-    check_overlap(plan, main, store)
-    warn_of_hidden(inputs, everything)
-    return inputs
+            needs_list = choice or _hadoop_reads_more(pattern, set(candidates).difference(chosen))
+            for_hadoop = [globs.escape(file.path) for file in chosen] if needs_list else [pattern]
+            return FoundInput(index, chosen, for_hadoop)
+        if source.job_output:
+            check_empty_output(self._store, *source.job_output)
+            if not source.job_output[1]:
+                warn_of_named_alone(self._store, source.job_output[0])
+            return FoundInput(index, [], [])
+        self._leave_out(index, choice.error_if_none(pattern) if choice else None)
+        return None
+
+    def _live(self, index: int, choice: Choice | None) -> FoundInput | None:
+        pattern, form = self._patterns[index], self._sources[index].bare_format
+        if not self._store.glob([pattern]):
+            self._leave_out(index, None)
+            return None
+        files, table, version = live_files(self._store, pattern, form, choice)
+        if not files and choice and (error := choice.error_if_none(pattern)):
+            self._leave_out(index, error)
+            return None
+        return FoundInput(index, files, [], table, version)
+
+    def _leave_out(self, index: int, error: HadoopFileNotFoundError | None) -> None:
+        """Warn of an input that has no file, or raise if the job needs it."""
+        pattern, is_main = self._patterns[index], index < len(self._plan.spec.inputs)
+        if not (is_main and self._sources[index].pattern in self._plan.optional_inputs):
+            raise error or no_files_error(pattern, self._store, self._paths)
+        warn(f"left out the input {pattern}, which matches no file")
 
 
 def _as_meant(store: Store, source: Source) -> str:

@@ -3,29 +3,84 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from hdpmanager.errors import OutputExistsError
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.marked_publishing import publisher_for
 from hdpmanager.fs.markers import MARKER, is_claimed
+from hdpmanager.fs.moves import Mover
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import FOLDER_SUFFIX, escape
-from hdpmanager.records.parts import JOB_FILE, LISTING_NAME, TABLE_PART
+from hdpmanager.records.parts import (
+    JOB_FILE,
+    LISTING_NAME,
+    MOVES_FOLDER,
+    PARTITION_RECORD,
+    RECORD_NAME,
+    SKIPPED_FOLDER,
+    TABLE_NAME,
+    TABLE_PART,
+)
+from hdpmanager.worker.host import SharedInputs
 
+_FOR_A_TABLE = ' To replace some partitions of any table, set overwrite="partitions".'
+_OF_A_TABLE = re.compile(f"[^/=]+=[^/]*(/[^/=]+=[^/]*)*|{MOVES_FOLDER}|{SKIPPED_FOLDER}")
+_OF_JOINED_RUNS = re.compile(rf"{MOVES_FOLDER}\Z|part-\d+-[0-9a-f]{{12}}(\Z|[._])")
 _CHECKSUM = re.compile(r"\.(.+)\.crc")
 
 
-class OutputFolder:
-    """Inspects and publishes the output. It first mends what a killed run has left beside it."""
+class Output(Protocol):
+    """Says what a run needs of the place where its output goes."""
 
-    def __init__(self, store: Store, path: str) -> None:
-        self._store = store
+    path: str
+    staging: str
+    existing: File | None
+    #: These are the partitions whose earlier data `publish` has removed.
+    replaced: Sequence[str]
+
+    def look(self) -> object:
+        """Look again at what is there."""
+
+    def check(self, overwrite: bool) -> None:
+        """Raise `OutputExistsError` if the run may not write there."""
+
+    def for_tasks(self) -> SharedInputs:
+        """Return what tasks must know of the place."""
+
+    def find_record(self, made_from: str) -> tuple[File, Any] | None:
+        """Return the record for `resume`, if there is one, and the sizes that it must state."""
+
+    def place_record(self, made_from: str) -> tuple[str, Any] | None:
+        """Return the path for this run's record, and the sizes of the staged files."""
+
+    def publish(self) -> None: ...
+
+    def abandon(self) -> None: ...
+
+
+class OutputFolder(Output):
+    """Inspects and publishes a whole output. It first mends what a killed run has left."""
+
+    replaced = ()
+
+    def __init__(self, store: Store, path: str, is_partitioned: bool = False) -> None:
+        self._store, self._is_partitioned = store, is_partitioned
         self.path = store.resolve_links(path)
         self._publisher = publisher_for(store, self.path)
         self.staging = self._publisher.staging
         if self._publisher.mend(self.look()):
             self.look()
+        if self.has_joined_runs:
+            Mover(store, self.path).mend()
+            self.look()
+
+    @property
+    def has_joined_runs(self) -> bool:
+        """Whether runs with ``overwrite="partitions"`` have written here."""
+        return any(_OF_JOINED_RUNS.match(base_name(file.path)) for file in self.files)
 
     def look(self) -> list[File]:
         """Note what is at the output's path, and return the listing with any leftovers nearby."""
@@ -37,7 +92,8 @@ class OutputFolder:
         self._folders: list[str] = []
         if any(base_name(file.path) == LISTING_NAME for file in files):
             self._folders = read_listing(self._store, self.path)
-        if self._folders:
+        self._is_table = any(base_name(file.path) == TABLE_NAME for file in files)
+        if self._folders or self._is_table:
             files = self._store.walk([escape(self.path)])
         marker = child(self.path, MARKER)
         has_marker = any(file.path == marker for file in files)
@@ -58,18 +114,28 @@ class OutputFolder:
             raise OutputExistsError(
                 f"the output {self.path} holds {foreign}, which is not job output, "
                 "so it is never replaced or removed. Choose another output path."
+                + (_FOR_A_TABLE if self._is_partitioned else "")
             )
         if not overwrite:
             state = "was left half published" if self.is_half_published else "already exists"
+            if self._is_partitioned or self._is_table:
+                raise OutputExistsError(
+                    f'the table {self.path} {state}. With partition_by, overwrite="partitions" '
+                    "replaces only the partitions that the run writes. overwrite=True deletes all "
+                    "the others too."
+                )
             raise OutputExistsError(
                 f"the output {self.path} {state}. Remove it, or set overwrite=True."
             ).cured_by("overwrite")
 
     def _first_foreign(self) -> str | None:
         written = {"", *self._folders}
+        if self._is_table:
+            names = (file.path.removeprefix(f"{self.path}/") for file in self.files if file.is_dir)
+            written.update(filter(_OF_A_TABLE.fullmatch, names))
         above = {name[:index] for name in written for index, each in enumerate(name) if each == "/"}
         is_finished = any(file.path == child(self.path, "_SUCCESS") for file in self.files)
-        ours = f"{JOB_FILE}|{TABLE_PART}" if is_finished else JOB_FILE
+        ours = f"{JOB_FILE}|{TABLE_PART}|{PARTITION_RECORD}" if is_finished else JOB_FILE
         for file in self.files:
             name = file.path.removeprefix(f"{self.path}/")
             folder, _, base = name.rpartition("/")
@@ -78,6 +144,8 @@ class OutputFolder:
                 is_ours = name in written or name in above
             elif base == LISTING_NAME:
                 is_ours = not folder and bool(self._folders)
+            elif self._is_table and (name == TABLE_NAME or folder == MOVES_FOLDER):
+                is_ours = True
             elif base.endswith(FOLDER_SUFFIX):
                 is_ours = name.removesuffix(FOLDER_SUFFIX) in written | above
             else:
@@ -85,6 +153,19 @@ class OutputFolder:
             if not is_ours:
                 return name
         return None
+
+    def for_tasks(self) -> SharedInputs:
+        return SharedInputs()
+
+    def find_record(self, made_from: str) -> tuple[File, Any] | None:
+        file = next((file for file in self.files if base_name(file.path) == RECORD_NAME), None)
+        if not file:
+            return None
+        return file, None if self.is_half_published else _sizes(self.path, self.files)
+
+    def place_record(self, made_from: str) -> tuple[str, Any]:
+        staged = self._store.walk([escape(self.staging)])
+        return child(self.staging, RECORD_NAME), _sizes(self.staging, staged)
 
     def publish(self) -> None:
         try:
@@ -103,3 +184,13 @@ class OutputFolder:
 
     def abandon(self) -> None:
         self._publisher.abandon()
+
+
+def _sizes(folder: str, files: list[File]) -> dict[str, int]:
+    return {
+        file.path.removeprefix(f"{folder}/"): file.size
+        for file in files
+        if not file.is_dir
+        and base_name(file.path) != RECORD_NAME
+        and base_name(file.path)[0] != "."
+    }

@@ -6,36 +6,26 @@ import json
 from contextlib import closing, suppress
 from pathlib import Path
 
-from hdpmanager.fs.paths import base_name, child
-from hdpmanager.fs.store import File, Store
-from hdpmanager.globs import escape
+from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import JobResult
-from hdpmanager.records.parts import RECORD_NAME
-from hdpmanager.running.output import OutputFolder
+from hdpmanager.running.output import Output
 
 _FORMAT_VERSION = 1
 
 
-def find_record(output: OutputFolder) -> File | None:
-    return next((file for file in output.files if base_name(file.path) == RECORD_NAME), None)
-
-
 def kept_result(
-    plan: JobPlan, output: OutputFolder, store: Store, made_from: list[str]
+    plan: JobPlan, output: Output, store: Store, made_from: list[str]
 ) -> JobResult | None:
     """Return the result of the run that made the output, if the output is whole and up to date."""
-    file = find_record(output)
-    if not file or output.is_half_published:
+    if not (found := output.find_record(made_from[0])):
         return None
+    file, sizes = found
     with closing(store.read([file])) as streams:
         data = b"".join(stream.read() for stream in streams)
     with suppress(ValueError, LookupError, TypeError):  # When in doubt, the job runs again.
         record = json.loads(data)
-        is_whole = (record["version"], record["files"]) == (
-            _FORMAT_VERSION,
-            _sizes(output.path, output.files),
-        )
+        is_whole = (record["version"], record["files"]) == (_FORMAT_VERSION, sizes)
         if is_whole and record["fingerprint"] in made_from:
             counters, stats, job_id = record["counters"], record["stats"], record["job_id"]
             return JobResult(plan.output_path, counters, stats, 0.0, job_id, resumed=True)
@@ -43,26 +33,19 @@ def kept_result(
 
 
 def write_record(
-    result: JobResult, made_from: str, staging: str, store: Store, folder: Path
+    result: JobResult, made_from: str, output: Output, store: Store, folder: Path
 ) -> None:
+    if not (place := output.place_record(made_from)):
+        return
+    path, sizes = place
     record = {
         "version": _FORMAT_VERSION,
         "fingerprint": made_from,
-        "files": _sizes(staging, store.walk([escape(staging)])),
+        "files": sizes,
         "counters": result.counters,
         "stats": result.stats,
         "job_id": result.job_id,
     }
     local = folder / "record.json"
     local.write_text(json.dumps(record, indent=1, sort_keys=True) + "\n")
-    store.put(local, child(staging, RECORD_NAME))
-
-
-def _sizes(folder: str, files: list[File]) -> dict[str, int]:
-    return {
-        file.path.removeprefix(f"{folder}/"): file.size
-        for file in files
-        if not file.is_dir
-        and base_name(file.path) != RECORD_NAME
-        and base_name(file.path)[0] != "."
-    }
+    store.put(local, path)

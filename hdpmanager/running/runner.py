@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from hdpmanager.egg.build import EggBuilder
-from hdpmanager.engines.base import Engine, FoundInputs, TaskFailed, Work
+from hdpmanager.engines.base import Engine, FoundInput, FoundInputs, TaskFailed, Work
 from hdpmanager.errors import HadoopFileNotFoundError, JobCancelled, TaskError, os_errors
 from hdpmanager.fs.paths import child
 from hdpmanager.fs.scratch import Scratch
@@ -29,8 +31,11 @@ from hdpmanager.running.finishing import finish_output
 from hdpmanager.running.input_checks import check_byte_order_marks
 from hdpmanager.running.inputs import find_inputs
 from hdpmanager.running.monitor import RunMonitor
-from hdpmanager.running.output import OutputFolder
+from hdpmanager.running.one_schema import odd_parts
+from hdpmanager.running.output import Output, OutputFolder
+from hdpmanager.running.table_output import TableOutput
 from hdpmanager.warning import warn
+from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.outcome import Tally
 from hdpmanager.worker.shuffle.rules import KeyCuts
 from hdpmanager.worker.shuffle.sampling import find_cuts
@@ -66,22 +71,30 @@ class Runner:
         self._engine, self._scratch, self._eggs = services.engine, services.scratch, services.eggs
         self._store = services.engine.store
         self._cleanup = ExitStack()
-        self._output = OutputFolder(self._store, plan.output_path)
         self._overwrite = plan.may_overwrite(as_input_job)
+        self._output: Output
+        if plan.options.replaces_partitions:
+            self._output = TableOutput(self._store, plan)
+        else:
+            self._output = OutputFolder(
+                self._store, plan.output_path, bool(plan.options.partition_by)
+            )
+            if self._output.has_joined_runs and plan.options.overwrite is None:
+                self._overwrite = False  # Other runs' partitions are never deleted by default.
         #: The earlier run's output is kept if the input files are the same, or are gone.
         self._earlier = earlier if self._output.existing else None
         if not self._earlier:
             self._check_output()
 
     def _check_output(self) -> None:
-        is_resumable = self._plan.options.resume and resume.find_record(self._output) is not None
+        is_resumable = self._plan.options.resume and self._output.find_record("") is not None
         self._output.check(is_resumable or self._overwrite)
 
     def run(self) -> FinishedRun:
         for text in self._plan.warnings:
             self._monitor.warn(text, is_news=False)
         result, files = self._run_unless_kept()
-        return FinishedRun(result._with_details(result.report, self._monitor.warnings), files)
+        return FinishedRun(result._with_details(warnings=tuple(self._monitor.warnings)), files)
 
     def _run_unless_kept(self) -> FinishedRun:
         self._monitor.began("prepare")
@@ -124,7 +137,9 @@ class Runner:
             warn(text)
         elapsed = sum(self._monitor.seconds.values())
         self._monitor.announce(f"wrote {self._plan.output_path} in {elapsed:.1f} s")
-        return replace(result, elapsed=elapsed)._with_details(report, [])
+        if replaced := tuple(self._output.replaced):
+            self._monitor.announce(f"replaced the partitions {', '.join(replaced)}")
+        return replace(result, elapsed=elapsed)._with_details(report=report, replaced=replaced)
 
     def _fill_staging(self, inputs: FoundInputs, made_from: list[str]) -> tuple[JobResult, Tally]:
         plan = self._plan
@@ -132,7 +147,8 @@ class Runner:
             self._scratch.make_outputs_folder()
         check_byte_order_marks(plan, inputs, self._store)
         watch = InputWatch(inputs, self._store)
-        work = self._work(plan, inputs, self._find_key_cuts(inputs), self._output.staging)
+        shared = self._output.for_tasks()._replace(key_cuts=self._find_key_cuts(inputs))
+        work = self._work(plan, inputs, shared, self._output.staging)
         try:
             tally = self._run_engine(work)
         except TaskError:
@@ -147,9 +163,10 @@ class Runner:
         stats = {"input_records": tally.input_records, "output_records": tally.output_records}
         result = JobResult(plan.output_path, tally.counters, stats, 0.0, self._monitor.job_id)
         with os_errors("finish the output"):
+            self._rewrite(odd_parts(plan.spec, tally))
             finish_output(work, tally, self._store)
             if made_from:
-                resume.write_record(result, made_from[0], work.staging, self._store, work.folder)
+                resume.write_record(result, made_from[0], self._output, self._store, work.folder)
         return result, tally
 
     def _find_key_cuts(self, inputs: FoundInputs) -> KeyCuts:
@@ -159,15 +176,43 @@ class Runner:
             return ()
         sampling = replace(plan, name=f"{plan.name} (sampling)", spec=plan.spec.sampling)
         folder = child(self._shared_folder(), "samples")
-        self._run_engine(self._work(sampling, inputs, (), folder))
+        self._run_engine(self._work(sampling, inputs, SharedInputs(), folder))
         with closing(store.read(store.glob([child(escape(folder), "part-*")]))) as streams:
             return find_cuts(plan.spec.shuffle.reducers, (stream.read() for stream in streams))
 
-    def _work(self, plan: JobPlan, inputs: FoundInputs, cuts: KeyCuts, staging: str) -> Work:
+    def _rewrite(self, odd: dict[str, str]) -> None:
+        """Let tasks give each of the odd parts its columns."""
+        plan, store, staging = self._plan, self._store, self._output.staging
+        if not (odd and plan.spec.rewriting):
+            return
+        self._monitor.announce(
+            f"{len(odd)} parts are written again, with the wider columns of the others. A schema "
+            "would spare that."
+        )
+        rewrites = {child(staging, name): (name, columns) for name, columns in odd.items()}
+        files = [file for file in store.walk([escape(staging)]) if file.path in rewrites]
+        inputs = FoundInputs([escape(staging)], [FoundInput(0, files, [])], [], [])
+        plan = replace(plan, name=f"{plan.name} (one schema)", spec=plan.spec.rewriting, filters={})
+        self._cleanup.callback(store.remove, [target := f"{staging}.rewritten"])
+        self._run_engine(self._work(plan, inputs, SharedInputs(rewrites=rewrites), target))
+        self._monitor.began("publish")
+        store.remove(list(rewrites))
+        for folder, names in groupby(sorted(odd, key=posixpath.split), posixpath.dirname):
+            paths = [child(target, name) for name in names]
+            store.move_into(paths, child(staging, folder).removesuffix("/"))
+
+    def _work(self, plan: JobPlan, inputs: FoundInputs, shared: SharedInputs, staging: str) -> Work:
         folder = self._scratch.new_folder("run")
         self._cleanup.callback(self._scratch.discard, folder)
         return Work(
-            plan, inputs, cuts, staging, folder, self._monitor, self._shared_folder, self._libraries
+            plan,
+            inputs,
+            shared,
+            staging,
+            folder,
+            self._monitor,
+            self._shared_folder,
+            self._libraries,
         )
 
     def _shared_folder(self) -> str:

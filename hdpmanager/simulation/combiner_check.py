@@ -11,7 +11,7 @@ from typing import Any
 
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.values import brief
-from hdpmanager.simulation.phases import parts_by_output, read_back, reduce_all, task_in
+from hdpmanager.simulation.phases import outputs_of, read_back, reduce_all, task_in
 from hdpmanager.warning import warn
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.hosts.memory import MemoryRun
@@ -78,7 +78,7 @@ class CombinerCheck(Sink):
                         sink.emit(*map(self._format.loads, pair))
                     sink.close()
             reduce_all(self._kind, run)
-            return read_back(run, parts_by_output(run)[""])
+            return read_back(run, outputs_of(run)[""])
 
 
 @contextmanager

@@ -18,11 +18,14 @@ from hdpmanager.planning.import_paths import ImportPath
 from hdpmanager.records.codecs import decompressed
 from hdpmanager.records.formats import make_format, read_records
 from hdpmanager.records.formats.base import Batch, Reading, RecordFormat
+from hdpmanager.records.input_table import InputTable
 from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
 from hdpmanager.running.inputs import find_inputs
+from hdpmanager.simulation.phases import WrittenOutput
 from hdpmanager.simulation.run import SimulatedJob, as_in_a_task, run_here
 from hdpmanager.warning import log_warning, warnings_go_to
+from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.hosts.memory import MemoryRun
 from hdpmanager.worker.kinds.base import PythonKind
 from hdpmanager.worker.kinds.registry import kind_named
@@ -65,6 +68,13 @@ class _JobPreview:
         exists = bool(engine.store.stat(plan.output_path))
         found = find_inputs(plan, engine, exists, of_jobs_too=False)
         self._files = {each.index: each.files for each in (*found.main, *found.sides)}
+        self._tables = found.tables
+        for index, source in enumerate(plan.spec.sources):
+            if source.job_output:
+                self._tables[index] = self._written(*source.job_output).table
+
+    def _written(self, folder: str, name: str) -> WrittenOutput:
+        return self._earlier[folder].written.get(name, WrittenOutput({}))
 
     def run(self) -> SimulatedJob:
         plan, spec, kind = self._plan, self._plan.spec, kind_named(self._plan.spec.kind)
@@ -74,7 +84,8 @@ class _JobPreview:
                 name: list(self._side_records(source, index))
                 for index, (name, source) in enumerate(spec.side_inputs.items(), len(spec.inputs))
             }
-            return run_here(kind, MemoryRun(spec, sides, self._load_code), self._inputs)
+            run = MemoryRun(spec, sides, self._load_code, SharedInputs(tables=self._tables))
+            return run_here(kind, run, self._inputs)
 
     def _format(self, source: Source) -> RecordFormat:
         chosen = source.serializer
@@ -82,8 +93,9 @@ class _JobPreview:
 
     def _side_records(self, source: Source, index: int) -> Iterator[Any]:
         form, reading = self._format(source), source.reading(self._plan.spec.max_line_bytes)
+        table = self._tables.get(index, InputTable())
         for split in self._splits(source, index):
-            yield from read_records(form, split, reading)
+            yield from read_records(form, split, table.reading(reading, split.path))
 
     def _inputs(self, spec: Spec) -> Iterator[tuple[Split, RecordFormat]]:
         for index, source in enumerate(spec.inputs):
@@ -97,10 +109,8 @@ class _JobPreview:
 
     def _splits(self, source: Source, index: int) -> Iterator[Split]:
         if source.job_output:
-            folder, name = source.job_output
-            for number, part in enumerate(self._earlier[folder].parts.get(name, ())):
-                path = "/".join(filter(None, [folder, name, f"part-{number:05d}"]))
-                yield Split(io.BytesIO(part), path)
+            for name, part in self._written(*source.job_output).parts.items():
+                yield Split(io.BytesIO(part), f"{source.job_output[0]}/{name}")
             return
         files = self._files.get(index, [])
         with closing(self._store.read(files)) as streams:

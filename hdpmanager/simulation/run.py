@@ -19,8 +19,9 @@ from hdpmanager.records.splits import Piece, Split
 from hdpmanager.running.failures import give_warnings
 from hdpmanager.simulation.combiner_check import CombinerCheck
 from hdpmanager.simulation.phases import (
+    WrittenOutput,
     noting_place,
-    parts_by_output,
+    outputs_of,
     read_back,
     reduce_all,
     task_in,
@@ -52,8 +53,8 @@ class Simulation:
 
 class SimulatedJob(NamedTuple):
     simulation: Simulation
-    #: This holds the bytes of each output's parts. The main output has the empty name.
-    parts: dict[str, list[bytes]]
+    #: The main output has the empty name.
+    written: dict[str, WrittenOutput]
 
 
 @integers_of_any_size()
@@ -61,17 +62,17 @@ def run_here(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> SimulatedJob:
     reducers = run.spec.shuffle.reducers
     if run.spec.sampling:
         _map_all(kind, sampling := run.again(run.spec.sampling), inputs)
-        run.key_cuts = find_cuts(reducers, sampling.files.values())
+        run.shared = run.shared._replace(key_cuts=find_cuts(reducers, sampling.files.values()))
     check = _map_all(kind, run, inputs)
     if reducers:
         reduce_all(kind, run, SecondPassWatch().watching)
-    parts = parts_by_output(run)
-    outputs = {name: read_back(run, each, name) for name, each in parts.items()}
+    written = outputs_of(run)
+    outputs = {name: read_back(run, each, name) for name, each in written.items()}
     output, skipped = outputs.pop(""), outputs.pop(SKIPPED_FOLDER, [])
     give_warnings(run.tally, DiskStore())
     if check:
         check.warn_of_change(output)
-    return SimulatedJob(Simulation(output, run.tally.counters, outputs, skipped), parts)
+    return SimulatedJob(Simulation(output, run.tally.counters, outputs, skipped), written)
 
 
 def _map_all(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> CombinerCheck | None:

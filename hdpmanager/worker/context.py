@@ -32,6 +32,10 @@ from hdpmanager.worker.usercode import tracebacks
 if TYPE_CHECKING:
     from hdpmanager.worker.named_outputs import NamedOutputs
 
+NO_NAMED_OUTPUTS = (
+    'write_to cannot be used with overwrite="partitions", since each run would replace all of a '
+    "named output. Write those records with a job of their own."
+)
 #: At most this many characters of a failing record go back to the driver.
 _RECORD_CHARS = 2**24
 
@@ -61,6 +65,10 @@ class Context:
     def start_afresh(self) -> None:
         vars(self).pop("inter", None)  # The serializer may be an instance of the user's class.
         self.host.start_afresh()
+
+    def leave_input(self) -> None:
+        """Forget the record and the key, since any later error is about neither."""
+        self.position, self.key = Position(), None
 
     def status(self, text: str) -> None:
         self.note_progress()
@@ -128,24 +136,32 @@ class Context:
             from hdpmanager.worker.named_outputs import NamedOutputs
 
             form = make_format(self.load(self.spec.output))
-            self.named = NamedOutputs(form, self.spec.writing, self.host.scratch)
+            self.named = NamedOutputs(form, self.spec, self.host.scratch)
         return self.named
 
     def write_to(self, name: str, record: Any, callers_phase: str) -> None:
         with self._lock:
             name = self.named_outputs().checked(name)
             with self.critical():
-                self._refuse_write_to(callers_phase)
+                self._refuse_write_to(name, callers_phase)
                 if not self.spec.shuffle.sampled_ranges:
                     self.named_outputs().hold(name, record)
                     if not self.holds_writes:
                         self.commit_writes()
 
-    def _refuse_write_to(self, callers_phase: str) -> None:
+    def _refuse_write_to(self, name: str, callers_phase: str) -> None:
         if callers_phase == "combine":
             raise RecordError("a combiner runs any number of times, so it cannot call write_to")
-        if self.host.lacks_named_outputs:
-            raise RecordError(f"write_to {self.host.lacks_named_outputs}")
+        if self.host.lacks_folder:
+            raise RecordError(f"write_to {self.host.lacks_folder}")
+        options = self.spec.options
+        if options.replaces_partitions:
+            raise RecordError(NO_NAMED_OUTPUTS)
+        if options.partition_by and "=" in name.partition("/")[0]:
+            raise RecordError(
+                f"the output name {brief(name)} would be taken for a partition of the table. "
+                "Choose a name with no =."
+            )
 
     def commit_writes(self) -> None:
         if self.named:

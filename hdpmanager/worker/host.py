@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from hdpmanager.records.codecs import compressing
 from hdpmanager.records.formats import make_format, read_records
+from hdpmanager.records.formats.base import Reading
 from hdpmanager.records.lines import Write
 from hdpmanager.records.parts import part_name
 from hdpmanager.records.splits import FileSplit, Piece, Split
@@ -16,6 +17,9 @@ from hdpmanager.worker.outcome import Outcome
 from hdpmanager.worker.shuffle.rules import KeyCuts
 from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code
+
+if TYPE_CHECKING:
+    from hdpmanager.records.input_table import InputTable
 
 #: The name of each variable that describes a mapper's input holds this text.
 INPUT_VARIABLES = "map_input_"
@@ -26,6 +30,14 @@ class SharedInputs(NamedTuple):
 
     side_files: Mapping[str, Sequence[Piece]] = {}
     key_cuts: KeyCuts = ()
+    #: What is known of each input's partitions and columns, by its index in the spec's `sources`.
+    tables: Mapping[int, InputTable] = {}
+    #: If the output joins a table, these are that table's columns, as its format describes them.
+    table_columns: str | None = None
+    #: This follows each part's number, so that no file of that table has the part's name.
+    part_tag: str = ""
+    #: For each part that is to be rewritten, this holds its name in the output and its columns.
+    rewrites: Mapping[str, tuple[str, str]] = {}
 
 
 class Host:
@@ -33,8 +45,8 @@ class Host:
 
     #: A local folder for the library's own files, or None for the temporary folder.
     scratch: str | None = None
-    #: This says why `write_to` cannot work on this host, and is empty if it can.
-    lacks_named_outputs = ""
+    #: This says why a task can write only `main_part`, and is empty if it can create files.
+    lacks_folder = ""
 
     def __init__(self, spec: Spec, phase: str, number: int, shared: SharedInputs) -> None:
         self.spec = spec
@@ -69,11 +81,16 @@ class Host:
         with self.open(piece) as file:
             yield FileSplit(piece, file, self.advance, self.open)
 
+    def reading(self, index: int, path: str | None) -> Reading:
+        """Return the options for reading a file of the source with that index."""
+        reading = self.spec.sources[index].reading(self.spec.max_line_bytes)
+        table = self.shared.tables.get(index)
+        return table.reading(reading, path) if table else reading
+
     def side_records(self, name: str, warn: Callable[[str], None]) -> Iterator[Any]:
-        source = self.spec.side_inputs[name]
-        form = make_format(self.load(source.serializer))
-        reading = source.reading(self.spec.max_line_bytes)._replace(warn=warn)
+        form = make_format(self.load(self.spec.side_inputs[name].serializer))
         for piece in self.shared.side_files[name]:
+            reading = self.reading(piece.input_index, piece.path)._replace(warn=warn)
             with self.open(piece) as file:
                 yield from read_records(form, FileSplit(piece, file, on_read=int), reading)
 
@@ -100,9 +117,11 @@ class Host:
         """Make a file below the output. It shows there only if this attempt is committed."""
         raise NotImplementedError
 
-    def part_name(self) -> str:
+    def part_name(self, place: int | None = None) -> str:
+        """Return the name of this task's part. A `place` numbers one of several in a folder."""
+        ending = self.shared.part_tag + ("" if place is None else f"_{place:05d}")
         form = self.spec.bare_output_format
-        return part_name(self.number, form, self.compression, is_early=self.feeds_reducers)
+        return part_name(self.number, form, self.compression, self.feeds_reducers, ending)
 
     @contextmanager
     def part(self, name: str) -> Iterator[Write]:

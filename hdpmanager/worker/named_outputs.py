@@ -1,6 +1,6 @@
-"""The records that `write_to` gets, and the skipped records.
+"""Records for many folders: those that `write_to` gets, skipped ones, and those of partitions.
 
-Both wait in a spool until the task ends, and are then written one name at a time. So a thousand
+They wait in a spool until the task ends, and are then written one name at a time. So a thousand
 names do not need a thousand files, compressors or row groups at once.
 """
 
@@ -9,32 +9,22 @@ from __future__ import annotations
 import io
 import pickle
 from array import array
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import partial
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
-from hdpmanager.errors import RecordError
-from hdpmanager.records.formats.base import RecordFormat, Writing
+from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.tables import pickled_row
-from hdpmanager.records.lines import MB, Write
+from hdpmanager.records.lines import MB
 from hdpmanager.records.parts import SKIPPED_FOLDER, check_output_name
-
-
-class NamedPart(NamedTuple):
-    name: str
-    #: This writes the part, and returns the columns if they had to be inferred.
-    fill: Callable[[Write], dict[str, str] | None]
+from hdpmanager.worker.spec import Spec
 
 
 class NamedOutputs:
-    def __init__(self, form: RecordFormat, writing: Writing, folder: str | None) -> None:
-        self._form = form
-        self._writing = writing
-        self._spool = Spool(min(writing.buffer_bytes // 4, 16 * MB), folder)
+    def __init__(self, form: RecordFormat, spec: Spec, folder: str | None) -> None:
+        self._spool = Spool(min(spec.buffer_bytes // 4, 16 * MB), folder)
         self._encoded: list[bytes] = []
-        self._lines = form.writer(self._encoded.append, writing) if form.is_lines else None
+        self._lines = form.writer(self._encoded.append, spec.writing) if form.is_lines else None
         self._held: list[tuple[str, bytes]] = []
         self._good_names: set[str] = set()
 
@@ -43,15 +33,21 @@ class NamedOutputs:
             self._good_names.add(name := check_output_name(name))
         return str(name)
 
+    def add(self, name: str, record: Any) -> None:
+        self._spool.add(name, self._as_bytes(record))
+
     def hold(self, name: str, record: Any) -> None:
         """Encode the record now, and keep it until `commit` or `drop`."""
-        if self._lines:
-            self._lines.consume([record])
-            self._lines.close()
-            self._held.append((name, b"".join(self._encoded)))
-            self._encoded.clear()
-        else:
-            self._held.append((name, pickled_row(record)))
+        self._held.append((name, self._as_bytes(record)))
+
+    def _as_bytes(self, record: Any) -> bytes:
+        if not self._lines:
+            return pickled_row(record)
+        self._lines.consume([record])
+        self._lines.close()
+        data = b"".join(self._encoded)
+        self._encoded.clear()
+        return data
 
     def commit(self) -> int:
         held, self._held = self._held, []
@@ -67,25 +63,12 @@ class NamedOutputs:
 
         self._spool.add(SKIPPED_FOLDER, f"{json.dumps(facts)}\n".encode())
 
-    def parts(self) -> Iterator[NamedPart]:
-        for name, blocks in self._spool.drain():
-            yield NamedPart(name, partial(self._fill, name, blocks))
-
-    def _fill(self, name: str, blocks: Iterable[bytes], write: Write) -> dict[str, str] | None:
-        if self._lines or name == SKIPPED_FOLDER:
-            deque(map(write, blocks), maxlen=0)
-            return None
-        writer = self._form.writer(write, self._writing)
-        try:
-            for block in blocks:
-                writer.consume(_unpickled(block))
-            writer.close()
-        except RecordError as error:
-            raise RecordError(f"in the output {name!r}: {error}") from None
-        return writer.inferred_columns
+    def drain(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Yield each name with its blocks, which hold lines, or else records for `unpickled`."""
+        return self._spool.drain()
 
 
-def _unpickled(block: bytes) -> Iterator[Any]:
+def unpickled(block: bytes) -> Iterator[Any]:
     file = io.BytesIO(block)
     while file.tell() < len(block):
         yield pickle.load(file)

@@ -33,8 +33,6 @@ STATS = (
 _OLD_PYTHON_STATUS = 93  # The egg's __main__.py exits with this status.
 
 Counters = dict[str, dict[str, int]]
-#: The type of each column of a table, in the columns' order.
-Columns = dict[str, str]
 
 
 def too_many_counters(most: int = MAX_COUNTERS) -> str:
@@ -108,8 +106,10 @@ class Tally:
         self.warnings: list[Failure] = []
         self.skipped_examples: list[Failure] = []
         self.loads: list[ReducerLoad] = []
-        #: For each output's name, this maps a part to its inferred columns, once for each variant.
-        self.columns: dict[str, dict[str, Columns]] = {}
+        #: For each output's name, this maps each variant of inferred columns to the parts with it.
+        self.columns: dict[str, dict[str, list[str]]] = {}
+        #: This holds the names of the types that each partition column has had.
+        self.partition_types: dict[str, list[str]] = {}
         #: In the driver, this fetches the loads that are missing, or says why it cannot.
         self.fetch_loads: Callable[[], list[ReducerLoad] | str] | None = None
 
@@ -125,16 +125,18 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.loads += other.loads
         self._keep_warnings(other.warnings)
-        for name, parts in other.columns.items():
-            for part, columns in parts.items():
-                self.note_columns(name, part, columns)
+        for name, variants in other.columns.items():
+            for columns, parts in variants.items():
+                self.note_columns(name, columns, parts)
+        for column, type_names in other.partition_types.items():
+            self.note_partition_types(column, type_names)
         self.skipped_examples = (self.skipped_examples + other.skipped_examples)[:SKIPPED_EXAMPLES]
 
-    def note_columns(self, name: str, part: str, columns: Columns | None) -> None:
-        if columns:
-            known = self.columns.setdefault(name, {})
-            if list(columns.items()) not in [list(each.items()) for each in known.values()]:
-                known[part] = columns
+    def note_columns(self, name: str, columns: str, parts: Iterable[str]) -> None:
+        self.columns.setdefault(name, {}).setdefault(columns, []).extend(parts)
+
+    def note_partition_types(self, column: str, names: Iterable[str]) -> None:
+        self.partition_types[column] = sorted({*self.partition_types.get(column, ()), *names})
 
     def add_warning(self, warning: Failure) -> None:
         self.warning_count += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.base import Reading, RecordFormat, Writing
 from hdpmanager.records.formats.own import FileFormat, is_own_format
 from hdpmanager.records.lines import MB
+from hdpmanager.records.serializers import SHUFFLED_JSON
 from hdpmanager.worker.outcome import MAX_COUNTERS
 from hdpmanager.worker.shuffle.rules import ShuffleRules
 from hdpmanager.worker.usercode.code import Code, Imports
@@ -38,6 +40,8 @@ class Source(NamedTuple):
     is_trusted: bool = False
     #: If a job wrote the input, this holds its folder and the output's name, which may be empty.
     job_output: tuple[str, str] | None = None
+    #: Records get their folders' columns, and these have a type. A job's output stores the types.
+    partitions: tuple[tuple[str, str], ...] | None = None
 
     @property
     def bare_format(self) -> RecordFormat:
@@ -74,7 +78,7 @@ class Spec(NamedTuple):
     conf: Any = None
     #: The function that `sort_values` sorts by.
     value_key: Any = None
-    inter: Any = "json"
+    inter: Any = SHUFFLED_JSON
     output: Any = "json"
     shuffle: ShuffleRules = ShuffleRules()
     memory_bytes: int = 256 * MB
@@ -83,6 +87,8 @@ class Spec(NamedTuple):
     zone: bytes | None = None
     #: The job that runs first under `sort_keys`, to find where the keys are cut among reducers.
     sampling: Spec | None = None
+    #: The job that runs last if the parts of a table differ, to give them all the same columns.
+    rewriting: Spec | None = None
 
     def with_options(self, arguments: Sequence[Argument], **changes: Any) -> Spec:
         """Return a copy with `options` and `streaming` changed together. Only the planner may."""
@@ -126,16 +132,21 @@ class Spec(NamedTuple):
 
     @property
     def omits_empty_parts(self) -> bool:
-        """Whether a task with no records leaves no part, as for tables and the rarer codecs."""
-        compression = self.options.compression
-        is_rare_codec = bool(compression and not CODECS[compression].hadoop_class)
-        return is_rare_codec or not self.bare_output_format.is_lines
+        """Whether a task with no records leaves no part. Hadoop's own parts may be empty."""
+        options = self.options
+        is_rare_codec = bool(options.compression and not CODECS[options.compression].hadoop_class)
+        has_many_parts = bool(options.partition_by or options.part_mb)
+        return is_rare_codec or has_many_parts or bool(self.bare_output_format.suffix)
+
+    @property
+    def part_bytes(self) -> int | None:
+        return in_bytes(self.options.part_mb) if self.options.part_mb else None
 
     @property
     def writing(self) -> Writing:
-        return Writing(
-            self.output_separator, self.options.compression, self.buffer_bytes, self.zone
-        )
+        # A writer must pass on its rows in shares that are small beside a part.
+        buffer_bytes = min(self.buffer_bytes, (self.part_bytes or sys.maxsize) // 2)
+        return Writing(self.output_separator, self.options.compression, buffer_bytes, self.zone)
 
     @property
     def output_reading(self) -> Reading:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from hdpmanager.records.formats import make_format
 from hdpmanager.records.lines import Write
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.registry import kind_named
+from hdpmanager.worker.loops.part_series import PartSeries
 
 
 def do_task(context: Context) -> None:
@@ -38,9 +41,11 @@ def task_output(context: Context) -> Iterator[Write]:
         yield write
     if not context.named:
         return
-    context.position, context.key = Position(), None  # Later errors are about no input.
-    for name, fill in context.named.parts():
-        context.note_progress()
-        part = host.part_name().partition(".")[0] if name == SKIPPED_FOLDER else host.part_name()
-        with host.part(f"{name}/{part}") as write:
-            context.tally.note_columns(name, part, fill(context.guarded(write)))
+    context.leave_input()
+    form = make_format(context.load(context.spec.output))
+    for name, blocks in context.named.drain():
+        if name == SKIPPED_FOLDER:
+            with host.part(f"{name}/{host.part_name().partition('.')[0]}") as write:
+                deque(map(context.guarded(write), blocks), maxlen=0)
+        else:
+            PartSeries(context, form, name).fill(name, blocks)

@@ -6,6 +6,7 @@ import json
 
 import fastavro
 import pyarrow
+import pyarrow.orc
 import pyarrow.parquet
 
 ROWS = [
@@ -39,7 +40,15 @@ def as_parquet(rows, **options):
     return file.getvalue()
 
 
-def as_avro(rows, codec="snappy"):
+def as_orc(rows):
+    """Each few rows make a stripe."""
     file = io.BytesIO()
-    fastavro.writer(file, AVRO_SCHEMA, rows, codec, sync_interval=20)
+    table = rows if isinstance(rows, pyarrow.Table) else pyarrow.Table.from_pylist(rows)
+    pyarrow.orc.write_table(table, file, stripe_size=1, batch_size=3)
+    return file.getvalue()
+
+
+def as_avro(rows, codec="snappy", schema=AVRO_SCHEMA):
+    file = io.BytesIO()
+    fastavro.writer(file, schema, rows, codec, sync_interval=20)
     return file.getvalue()

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from hdpmanager import Csv, Input, InvalidJobError, Mapper, RecordError, TaskError
 from hdpmanager.testing import simulate
-from tests.formats.samples import ROWS, as_avro, as_csv, as_json, as_parquet
+from tests.formats.samples import ROWS, as_avro, as_csv, as_json, as_orc, as_parquet
 from tests.jobs import ById, FailsAtSeven, JsonArray, Rows, split_words
 from tests.support import write_files
 
@@ -23,10 +23,12 @@ INPUTS = {
     "json": ("json", as_json),
     "csv": ("csv", as_csv),
     "parquet": ("parquet", as_parquet),
+    "orc": ("orc", as_orc),
+    "jsonl": ("jsonl", as_json),
     "avro": ("avro", as_avro),
     "own": (JsonArray, lambda rows: json.dumps(rows).encode()),
 }
-OUTPUTS = ["json", "csv", "parquet", "avro"]
+OUTPUTS = ["json", "jsonl", "csv", "parquet", "orc", "avro"]
 
 
 def hadoop_blocks(pack):
@@ -188,7 +190,7 @@ def test_round_trips(name, data):
     assert simulate(rows, serialization={"output": name}).output == rows
 
 
-@pytest.mark.parametrize("name", OUTPUTS[1:])
+@pytest.mark.parametrize("name", OUTPUTS[2:])
 def test_parts_that_differ_fail_the_job(local, name):
     write_files("in", {"1": '{"a": 1}', "2": '{"b": 1}' if name == "csv" else '{"a": "x"}'})
     with pytest.raises(TaskError, match=r"column '[ab]' is .*(columns|schema)="):
@@ -196,7 +198,7 @@ def test_parts_that_differ_fail_the_job(local, name):
     assert local.names() == ["in"]
 
 
-@pytest.mark.parametrize("name", ["csv", "file", "parquet", "avro"])
+@pytest.mark.parametrize("name", ["csv", "file", "parquet", "orc", "delta", "avro"])
 def test_what_needs_the_driver_is_refused_by_name(local, name):
     job = local.job(input_paths="in", serialization={"input": name}, output_path="out")
     for call in job.command, lambda: job.export("e"):

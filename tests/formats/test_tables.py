@@ -97,19 +97,14 @@ def test_tuples_are_named_by_columns_or_a_schema(form):
     ]
 
 
-@pytest.mark.parametrize("name", ["parquet", "avro"])
+@pytest.mark.parametrize("name", ["parquet", "orc", "avro"])
 @pytest.mark.parametrize(
     ("first", "late"),
     [
-        ({"a": 1}, {"a": 1.5}),
-        ({"a": 1}, {"a": 1, "b": 2}),
         ({"a": 1}, {"a": 2**70}),
         ({"a": 0.5}, {"a": 2**60 + 1}),
         ({"a": b"x"}, {"a": "x"}),
-        ({"a": None}, {"a": 1}),
-        ({"a": [1]}, {"a": [1.5]}),
         ({"a": ["x"]}, {"a": "xy"}),
-        ({"a": {"x": 1}}, {"a": {"y": 1.5}}),
         ({"a": date(2024, 1, 1)}, {"a": datetime(2024, 1, 1, 12)}),
         ({"a": date(2024, 1, 1)}, {"a": 5}),
         ({"a": datetime(2024, 1, 1)}, {"a": datetime(2024, 1, 1, tzinfo=timezone.utc)}),

@@ -36,6 +36,7 @@ from hdpmanager.records.libraries import LIBRARIES_LINK
 from hdpmanager.warning import warn
 from hdpmanager.worker.hosts.streaming import stderr_lines
 from hdpmanager.worker.hosts.streaming.host import StreamingRun
+from hdpmanager.worker.hosts.streaming.pipes import is_piped
 from hdpmanager.worker.outcome import Tally
 
 _MOST_EXAMPLE_FILES = 200
@@ -83,7 +84,8 @@ class HadoopEngine(Engine):
         tally = log.tally
         if log.on_yarn:
             is_long = time.monotonic() - start > stderr_lines.LONG_TASK_SECONDS
-            is_table = not work.plan.spec.bare_output_format.is_lines
+            spec = work.plan.spec
+            is_table = bool(spec.options.partition_by) or not spec.bare_output_format.is_lines
             if is_table or is_long or tally.skipped_records or tally.warning_count:
                 # Every part's columns must be compared. For the rest, a few outcomes will do.
                 for outcome in files.take_successes(None if is_table else _MOST_EXAMPLE_FILES):
@@ -157,9 +159,16 @@ class HadoopEngine(Engine):
 
     def _streaming_run(self, work: Work) -> StreamingRun:
         spec, failures = work.plan.spec, OutcomeFiles(self.store, work.staging).failures_folder
+        filters, patterns = work.plan.filters, work.inputs.patterns[: len(spec.inputs)]
         return StreamingRun(
             spec,
-            work.inputs.patterns[: len(spec.inputs)],
+            ["" if index in filters else pattern for index, pattern in enumerate(patterns)],
+            chosen={
+                piece.path: piece.input_index
+                for piece in work.pieces
+                if piece.input_index in filters
+                and is_piped(spec, spec.inputs[piece.input_index], piece.path)
+            },
             shared=work.shared_inputs,
             origin=self.paths.origin,
             hadoop_fs=(self.site.hadoop, "fs", *streaming.as_options(self._properties)),

@@ -135,13 +135,19 @@ def _features_of_the_driver(plan: JobPlan) -> Iterator[str]:
         yield "sort_keys with several reducers"
     if plan.writes_named:
         yield "write_to"
-    if not spec.bare_output_format.is_lines:
+    if plan.options.partition_by or plan.options.part_mb:
+        yield "partition_by" if plan.options.partition_by else "part_mb"
+    if plan.filters:
+        yield "where"
+    if spec.bare_output_format.suffix:
         yield f"output as {type(spec.output).__name__}"
     if writes_own_parts(spec):
         yield f"output as {plan.options.compression}"
     for source in spec.inputs:
         if name := _beyond_hadoop(source):
             yield f"reading {source.pattern} as {name}"
+        if source.partitions is not None:
+            yield f"reading the partitions of {source.pattern}"
         if globs.is_deep(source.pattern):
             yield f"the ** in {source.pattern}"
         if source.job_output and source.job_output[1]:

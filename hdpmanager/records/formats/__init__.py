@@ -8,7 +8,7 @@ from typing import Any, Union
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.format_table import FORMATS, SERIALIZER_NAMES, quoted
-from hdpmanager.records.formats.base import Reading, RecordFormat
+from hdpmanager.records.formats.base import Batch, Reading, RecordFormat
 from hdpmanager.records.formats.lines import LineFormat
 from hdpmanager.records.formats.own import FileFormat, OwnFormat, is_own_format
 from hdpmanager.records.position import Position
@@ -51,6 +51,16 @@ def make_format(choice: Any) -> RecordFormat:
     return OwnFormat(choice) if is_own_format(choice) else LineFormat(make_serializer(choice))
 
 
+def read_batches(
+    form: RecordFormat, split: Split, reading: Reading, position: Position
+) -> Iterator[Batch]:
+    """Yield a split's batches, with the partition columns added to their records."""
+    batches = form.read(split, reading, position)
+    if not (folder := reading.folder):
+        return batches
+    return (map(folder.added_to, batch) for batch in batches)
+
+
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:
     """Yield a split's records outside a task. An error or warning names the file and the line."""
     position = Position()
@@ -62,7 +72,7 @@ def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator
 
     placing = reading._replace(warn=lambda text: reading.warn(with_place(text)))
     try:
-        for batch in form.read(split, placing, position):
+        for batch in read_batches(form, split, placing, position):
             yield from batch
     except RecordError as error:
         error.args = (with_place(error),)

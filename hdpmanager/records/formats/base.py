@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hdpmanager.errors import InvalidJobError, RecordError
@@ -21,6 +21,23 @@ from hdpmanager.warning import warn
 Batch = Iterator[Any]
 #: A cutter gets rising offsets, and returns for each the next offset where the file can be cut.
 Cutter = Callable[[int], int]
+
+
+class FolderColumns(NamedTuple):
+    """Holds the partition values that the records of one file get."""
+
+    #: These take the place of a record's own values.
+    declared: Mapping[str, Any]
+    #: These give way to a record's own values, since any folder above a table may have such a name.
+    others: Mapping[str, Any]
+
+    def added_to(self, record: Any) -> Any:
+        if not isinstance(record, dict):
+            return record
+        record = {**record, **self.declared}
+        for name, value in self.others.items():
+            record.setdefault(name, value)
+        return record
 
 
 class Reading(NamedTuple):
@@ -41,6 +58,14 @@ class Reading(NamedTuple):
     wanted: Callable[[str], object] | None = None
     #: This function gets each warning about the record that the `Position` points at.
     warn: Callable[[str], None] = warn
+    #: `read_batches` adds these columns, so a format need not find them in the file.
+    folder: FolderColumns | None = None
+    #: Other files of the run have these columns, so this file may be from before they were added.
+    may_lack: Collection[str] = ()
+    #: This is the Arrow schema that the log of the file's table gives.
+    schema: bytes | None = None
+    #: This function gets the Arrow schema of each batch, where the format has one.
+    on_schema: Callable[[Any], None] | None = None
 
     def in_utf8(self, split: Split) -> tuple[Split, Reading]:
         """Return the split and a matching `Reading`, converted to UTF-8 from UTF-16 or UTF-32."""
@@ -61,6 +86,10 @@ class Writing(NamedTuple):
     buffer_bytes: int = 8 * MB
     #: Naive times are in this zone, as `zones.zone_file` gives it. None means this process's zone.
     zone: bytes | None = None
+    #: These columns, as a `TableFormat` describes them, win over the format's own and the records'.
+    columns: str | None = None
+    #: If true, those are the columns of a table that is there already.
+    joins_table: bool = False
 
 
 class RecordFormat:
@@ -77,10 +106,10 @@ class RecordFormat:
     is_text = False
     #: `read` takes any byte range of a file, but needs access to the whole file.
     has_row_groups = False
+    #: An input's path is a table's folder, whose log says which files to read.
+    has_log = False
     #: This maps each `compression` to its name inside a file. If None, a part is compressed whole.
     inner_codecs: Mapping[str | None, str] | None = None
-    #: This names the constructor's argument that fixes the columns of the output.
-    columns_argument = "schema"
     #: The format needs the first library, and uses the others if they are installed.
     libraries: tuple[Library, ...] = ()
 
@@ -126,6 +155,10 @@ class RecordFormat:
         """Return the format that reads what this format has written."""
         return self
 
+    def without(self, columns: Collection[str]) -> RecordFormat:
+        """Return the format for files that lack these columns, since their folders hold them."""
+        return self
+
 
 def anywhere(position: int) -> int:
     return position
@@ -143,12 +176,6 @@ def names_or_none(owner: str, columns: Iterable[str] | None) -> tuple[str, ...] 
     if not names or not all(isinstance(name, str) for name in names) or len({*names}) < len(names):
         raise InvalidJobError(f"{owner} takes columns as a list of distinct names, not {columns!r}")
     return names
-
-
-def refuse_missing(wanted: Iterable[str], columns: Sequence[str]) -> None:
-    for name in wanted:
-        if name not in columns:
-            raise RecordError(f"there is no column {name!r}. {list_columns(columns)}")
 
 
 def list_columns(columns: Sequence[str]) -> str:

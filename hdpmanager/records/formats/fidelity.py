@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -13,33 +14,44 @@ from hdpmanager.records.values import brief
 
 #: A value counts as the first of these types that it is an instance of.
 _KINDS = (bool, int, float, str, (bytes, bytearray), Decimal, datetime, date, time, timedelta)
+_SIMPLE = frozenset({type(None), bool, int, float, str, bytes, Decimal, datetime, date})
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
-def refuse_changes(column: str, values: Iterable[Any], stored: Iterable[Any], advice: str) -> None:
+def refuse_changes(
+    column: str, values: Iterable[Any], stored: Iterable[Any], advice: str, casts: bool = False
+) -> None:
     for value, came_back in zip(values, stored):
-        if not is_kept(value, came_back):
+        if not is_kept(value, came_back, casts):
             raise RecordError(
                 f"in the column {column!r}, {brief(value)} would become {brief(came_back)}. "
                 + advice
             )
 
 
-def is_kept(value: Any, came_back: Any) -> bool:
+def is_kept(value: Any, came_back: Any, casts: bool = False) -> bool:
     """Return whether a value came back equal and of the same type.
 
     These changes are allowed: a tuple or an array to a list, numpy's scalar to Python's, a whole
     number to an equal float, an aware time to the same instant, and an absent field to None.
+    With `casts`, any number may also become an equal one, and a dict the pairs of a map.
     """
+    if type(value) is type(came_back) and type(value) in _SIMPLE and value == came_back:
+        return True
     value, came_back = _from_numpy(value), _from_numpy(came_back)
+    if casts and isinstance(value, Mapping) and isinstance(came_back, list):
+        value = list(value.items())
     if isinstance(value, (list, tuple)):
-        is_alike = isinstance(came_back, list) and len(value) == len(came_back)
-        return is_alike and all(map(is_kept, value, came_back))
+        is_alike = isinstance(came_back, (list, tuple)) and len(value) == len(came_back)
+        return is_alike and all(map(is_kept, value, came_back, repeat(casts)))
     if isinstance(value, Mapping):
         is_alike = isinstance(came_back, dict) and value.keys() <= came_back.keys()
-        return is_alike and all(is_kept(value.get(name), each) for name, each in came_back.items())
+        return is_alike and all(
+            is_kept(value.get(name), each, casts) for name, each in came_back.items()
+        )
     kinds = _kind(value), _kind(came_back)
-    if kinds[0] != kinds[1] and kinds != (int, float):
+    is_cast = kinds == (int, float) or (casts and {int, float, Decimal}.issuperset(kinds))
+    if kinds[0] != kinds[1] and not is_cast:
         return False
     if isinstance(value, datetime) and value.tzinfo and came_back.tzinfo:
         # In Python, a time in the hour that a zone repeats never equals a time in another zone.

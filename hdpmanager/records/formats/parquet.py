@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from operator import sub
 from typing import Any, BinaryIO
 
 from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat
+from hdpmanager.records.formats.arrow.schemas import INT96_TIMES, own_metadata
 from hdpmanager.records.formats.arrow.values import leaves
+from hdpmanager.records.formats.base import Writing
 from hdpmanager.records.formats.spark_calendar import has_legacy_calendar
 from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import MB
@@ -34,10 +37,15 @@ class Parquet(ArrowFormat):
     def open_file(self, stream: BinaryIO) -> ArrowFile:
         return _ParquetFile(stream)
 
-    def open_writer(self, file: Any, compression: str | None, schema: Any) -> Any:
-        codec = self.inner_codecs[compression]
+    def open_writer(self, file: Any, writing: Writing, schema: Any) -> Any:
+        # Spark takes INT96 for its usual timestamp, and Arrow's naive time for another type.
+        as_int96 = bool(own_metadata(schema)) and not re.search(r"tz=|\[ns", str(schema.types))
         return _PARQUET.load().ParquetWriter(
-            file, schema, compression=codec, write_page_checksum=True
+            file,
+            schema.remove_metadata() if own_metadata(schema) else schema,
+            compression=self.inner_codecs[writing.compression],
+            write_page_checksum=True,
+            use_deprecated_int96_timestamps=as_int96,
         )
 
 
@@ -47,6 +55,11 @@ class _ParquetFile(ArrowFile):
         self._file = self._open()
         self._footer = footer = self._file.metadata
         self.schema = self._file.schema_arrow
+        stored = list(map(footer.schema.column, range(footer.num_columns)))
+        if any(each.physical_type == "INT96" for each in stored) and not any(
+            each.logical_type.type == "TIMESTAMP" for each in stored
+        ):
+            self.schema = self.schema.with_metadata({INT96_TIMES: b""})
         # Some writers leave the footer's own count of rows at 0.
         self.group_sizes = [footer.row_group(n).num_rows for n in range(footer.num_row_groups)]
         marks = (footer.metadata or {}).items()

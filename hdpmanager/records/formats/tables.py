@@ -1,4 +1,4 @@
-"""What the writers of formats with columns share."""
+"""What the formats with columns share."""
 
 from __future__ import annotations
 
@@ -8,13 +8,96 @@ from itertools import chain
 from typing import Any
 
 from hdpmanager.errors import RecordError
-from hdpmanager.records.formats.base import Writing
+from hdpmanager.records.formats.base import Reading, RecordFormat, Writing, list_columns
 from hdpmanager.records.lines import MB
 from hdpmanager.records.sinks import PartWriter
+from hdpmanager.records.splits import Split
 from hdpmanager.records.values import brief
 
 Row = dict[str, Any]
-SAME_COLUMNS = "Give every record the same columns and types, or name them:"
+
+
+class TableFormat(RecordFormat):
+    """Has columns. It describes them in a text of its own, which tasks can send to the driver."""
+
+    #: This names the constructor's argument that fixes the columns of the output.
+    columns_argument = "schema"
+
+    @property
+    def named_columns(self) -> Sequence[str] | None:
+        """The columns that the user has named."""
+        raise NotImplementedError
+
+    @property
+    def required_columns(self) -> Sequence[str]:
+        """The columns that a file is refused for lacking, unless another file has them."""
+        return self.named_columns or ()
+
+    def stored_columns(self, split: Split, reading: Reading) -> str | None:
+        """Describe a file's columns, or return None if the file does not state them."""
+        raise NotImplementedError
+
+    def column_types(self, columns: str) -> dict[str, str]:
+        """Return each column's type, in words for the user. A column of None alone is "null"."""
+        raise NotImplementedError
+
+    def widened(self, one: str, other: str) -> str:
+        """Describe the columns that hold the rows of both. Raise `RecordError` if none do."""
+        raise NotImplementedError
+
+    def extended(self, columns: str) -> str:
+        """Describe a table's columns, followed by any new ones that the user has declared."""
+        raise NotImplementedError
+
+    def advice(self, writing: Writing) -> str:
+        """Say what to do about a record that does not fit the columns."""
+        setting = f"{type(self).__name__}({self.columns_argument}=...)"
+        if writing.joins_table:
+            return (
+                f"The table's schema wins. To add a column, name all columns in {setting}. To "
+                "change a type, write the whole table to a new folder, with that setting."
+            )
+        return f"Give every record the same columns and types, or name them: {setting}."
+
+
+def different_types(column: str, one: object, other: object) -> RecordError:
+    return RecordError(f"the column {column!r} is {one} in one part and {other} in another")
+
+
+def lacking_columns(
+    wanted: Iterable[str], stored: Sequence[str], reading: Reading, supplied: Collection[str] = ()
+) -> list[str]:
+    """Return the wanted columns that are None in a file, or raise if it may not lack them.
+
+    The file's folders give the `supplied` columns, and those in `reading`.
+    """
+    in_folders = {*supplied, *chain.from_iterable(reading.folder or ())}.difference(stored)
+    needed = [name for name in wanted if name not in in_folders]
+    lacking = [name for name in needed if name not in stored]
+    is_another_table = lacking == needed and not reading.schema
+    spellings = {name.strip().casefold() for name in stored}
+    for name in lacking:
+        if name not in reading.may_lack or is_another_table or name.casefold() in spellings:
+            there = [*stored, *sorted(in_folders)]
+            raise RecordError(f"there is no column {name!r}. {list_columns(there)}")
+    return lacking
+
+
+def as_row(record: Any, columns: Sequence[str] | None, how_to_name: str) -> Row:
+    if isinstance(record, Mapping):
+        return dict(record)
+    fields = record if isinstance(record, (tuple, list)) else (record,)
+    columns = columns or getattr(record, "_fields", None)
+    if columns is None:
+        raise RecordError(
+            f"{brief(record)} has no names for its columns. Yield a dict, or name them: "
+            f"{how_to_name}."
+        )
+    if len(fields) != len(columns):
+        raise RecordError(
+            f"{brief(record)} has {len(fields)} fields, but the columns are {list(columns)}"
+        )
+    return dict(zip(columns, fields))
 
 
 class TableWriter(PartWriter):
@@ -34,20 +117,7 @@ class TableWriter(PartWriter):
         raise NotImplementedError
 
     def _as_row(self, record: Any) -> Row:
-        if isinstance(record, Mapping):
-            return dict(record)
-        fields = record if isinstance(record, (tuple, list)) else (record,)
-        columns = self._columns or getattr(record, "_fields", None)
-        if columns is None:
-            raise RecordError(
-                f"{brief(record)} has no names for its columns. Yield a dict, or name them: "
-                f"{self._how_to_name}."
-            )
-        if len(fields) != len(columns):
-            raise RecordError(
-                f"{brief(record)} has {len(fields)} fields, but the columns are {list(columns)}"
-            )
-        return dict(zip(columns, fields))
+        return as_row(record, self._columns, self._how_to_name)
 
 
 class BatchWriter(TableWriter):

@@ -14,6 +14,8 @@ from hdpmanager.records.serializers.base import (
 
 #: Functions and commands use this serializer between map and reduce. Users cannot name it.
 TYPED = "typed"
+#: Classes use this serializer between map and reduce, unless the job names another.
+SHUFFLED_JSON = "shuffled json"
 
 
 def is_serializer(choice: Any) -> bool:
@@ -30,6 +32,10 @@ def make_serializer(
         from hdpmanager.records.serializers.json_serializer import JsonSerializer
 
         return JsonSerializer()
+    if serializer == SHUFFLED_JSON:
+        from hdpmanager.records.serializers.shuffled_json import ShuffledJson
+
+        return ShuffledJson()
     if serializer == "pickle" and in_shuffle:
         from hdpmanager.records.serializers.typed_serializer import ShuffledPickle
 

@@ -12,7 +12,13 @@ from hdpmanager import core
 from hdpmanager.core.encoding import ANY_JSON
 from hdpmanager.errors import RecordError
 from hdpmanager.records.serializers.base import FieldSerializer
-from hdpmanager.records.serializers.json_codec import encode, make_scanner, scan, scan_any_size
+from hdpmanager.records.serializers.json_codec import (
+    make_encoder,
+    make_scanner,
+    plain_value,
+    scan,
+    scan_any_size,
+)
 from hdpmanager.records.values import (
     AN_ITERATOR,
     as_record,
@@ -32,12 +38,56 @@ class JsonSerializer(FieldSerializer):
     nan_mark = b"NaN"
     json_level = ANY_JSON
 
+    #: This follows the error for a value that cannot be written.
+    advice = (
+        'Convert it. For dates and decimals, write "jsonl": serialization={"output": "jsonl"}. For '
+        'any object, use pickle: serialization={"inter": "pickle", "output": "pickle"}.'
+    )
+
     def __init__(self) -> None:
         # A partial, unlike a method, costs no Python frame for each record.
         self.loads = self.read_record = partial(core.loads, _read_line)  # type: ignore[method-assign]
+        self._encode = make_encoder(plain_value)
+        self._scan_distinct = make_scanner(object_pairs_hook=self._read_object)
+        self._scan_as_key = make_scanner(object_pairs_hook=self._read_object_in_key)
 
     def dumps(self, value: Any) -> str:
-        return core.plain_dumps(value) or _dumps_by_library(value)
+        return core.plain_dumps(value) or self._dumps_by_library(value)
+
+    def _dumps_by_library(self, value: Any) -> str:
+        try:
+            text = self._encode(value)
+        except (TypeError, RecursionError):
+            text = self._dumps_unusual(value)
+        if "{" in text and _has_converted_key(text):
+            self._scan_distinct(text, 0)
+        return text
+
+    def _dumps_unusual(self, value: Any) -> str:
+        try:
+            return self._encode(self._with_plain_keys(value))
+        except RecursionError:
+            raise RecordError("the value is nested too deeply for JSON, or holds itself") from None
+        except TypeError as error:
+            if isinstance(value, Iterator):
+                raise RecordError(AN_ITERATOR) from None
+            raise RecordError(f"JSON cannot hold {brief(value)} ({error}). {self.advice}") from None
+
+    def _with_plain_keys(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {from_numpy(key): self._with_plain_keys(item) for key, item in value.items()}
+        if isinstance(value, (list, tuple)):
+            return [self._with_plain_keys(item) for item in value]
+        return value
+
+    def _read_object(self, pairs: list[tuple[str, Any]]) -> Any:
+        result = dict(pairs)
+        if len(result) != len(pairs):
+            raise RecordError(f"two keys of a dict are the same string in JSON: {brief(pairs)}")
+        return result
+
+    def _read_object_in_key(self, pairs: list[tuple[str, Any]]) -> Any:
+        return self._read_object(sorted(pairs, key=itemgetter(0)))
 
     def dumps_key(self, key: Any) -> str:
         text = self.dumps_first(key)
@@ -46,7 +96,7 @@ class JsonSerializer(FieldSerializer):
     def dumps_first(self, key: Any) -> str:
         text = self.dumps(key)
         # Reading it back makes the dicts' keys strings, which can be sorted.
-        return self.dumps(_scan_sorted(text, 0)[0]) if "{" in text else text
+        return self.dumps(self._scan_as_key(text, 0)[0]) if "{" in text else text
 
     def encode(self, text: str) -> bytes:
         try:
@@ -108,48 +158,5 @@ def _skip_spaces(line: str, position: int) -> int:
     return position
 
 
-def _dumps_by_library(value: Any) -> str:
-    try:
-        text = encode(value)
-    except (TypeError, RecursionError):
-        text = _dumps_unusual(value)
-    if "{" in text and _has_converted_key(text):
-        _scan_distinct(text, 0)
-    return text
-
-
-def _dumps_unusual(value: Any) -> str:
-    try:
-        return encode(_with_plain_keys(value))
-    except RecursionError:
-        raise RecordError("the value is nested too deeply for JSON, or holds itself") from None
-    except TypeError as error:
-        if isinstance(value, Iterator):
-            raise RecordError(AN_ITERATOR) from None
-        raise RecordError(
-            f"JSON cannot hold {brief(value)} ({error}). Convert it, or use pickle: "
-            'serialization={"inter": "pickle", "output": "pickle"}.'
-        ) from None
-
-
-def _with_plain_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {from_numpy(key): _with_plain_keys(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_with_plain_keys(item) for item in value]
-    return value
-
-
-def _distinct_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) != len(pairs):
-        raise RecordError(f"two keys of a dict are the same string in JSON: {brief(pairs)}")
-    return result
-
-
-_scan_distinct = make_scanner(object_pairs_hook=_distinct_dict)
-_scan_sorted = make_scanner(
-    object_pairs_hook=lambda pairs: _distinct_dict(sorted(pairs, key=itemgetter(0)))
-)
 #: This finds a dict key that may have been a number, a bool or None, and so may equal another.
 _has_converted_key = re.compile(r'"(?:[-\d][-+.\de]*|true|false|null|NaN|-?Infinity)":').search

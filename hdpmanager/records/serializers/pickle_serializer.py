@@ -6,7 +6,7 @@ import io
 import pickle
 import sys
 from binascii import a2b_base64, b2a_base64
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta, timezone
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -66,9 +66,13 @@ def plain_key(key: Any, hashable: bool = False) -> Any:
         return (frozenset if hashable else set)(plain_key(item, True) for item in key)
     if isinstance(key, dict):
         return {plain_key(name, True): plain_key(item) for name, item in key.items()}
+    from hdpmanager.records.column_values import key_form, restored, spelled
+
+    if spelling := spelled(key):
+        return key_form(restored(*spelling))
     raise RecordError(
         f"a {kind.__name__} cannot be in a key, as equal ones may pickle differently: "
-        f"{brief(key)}. Use None, bool, int, float, str, bytes, date or naive datetime, "
+        f"{brief(key)}. Use None, bool, a number, str, bytes, a date or time, or a UUID, "
         "or a tuple, list, set or dict of these."
     )
 
@@ -89,11 +93,25 @@ def _opcodes(key: Any) -> bytes:
     if kind is set or kind is frozenset:
         members = pickle.MARK + b"".join(sorted(map(_opcodes, key))) + pickle.LIST
         return _construction(kind, members + pickle.TUPLE1)
-    if kind is date:
-        return _construction(kind, _opcodes(key.timetuple()[:3]))
-    if kind is datetime:
-        return _construction(kind, _opcodes((*key.timetuple()[:6], key.microsecond)))
-    return pickle.dumps(key if key == key else float("nan"), 2)[2:-1]
+    if kind in SCALARS:
+        return pickle.dumps(key if key == key else float("nan"), 2)[2:-1]
+    return _construction(kind, _opcodes(_arguments(key)))
+
+
+def _arguments(key: Any) -> tuple[Any, ...]:
+    """Return the arguments from which a key's own class makes the key."""
+    if isinstance(key, datetime):
+        zone = [key.tzinfo] if key.tzinfo else []
+        return *key.timetuple()[:6], key.microsecond, *zone
+    if isinstance(key, date):
+        return key.timetuple()[:3]
+    if isinstance(key, time):
+        return key.hour, key.minute, key.second, key.microsecond, key.tzinfo
+    if isinstance(key, timedelta):
+        return key.days, key.seconds, key.microseconds
+    if isinstance(key, timezone):
+        return (key.utcoffset(None),)
+    return (str(key),)  # This is a Decimal or a UUID.
 
 
 def _construction(kind: type, arguments: bytes) -> bytes:

@@ -13,7 +13,6 @@ from hdpmanager.records.lines import Write
 from hdpmanager.records.splits import Piece
 from hdpmanager.worker.host import Host, SharedInputs
 from hdpmanager.worker.outcome import Outcome, Tally
-from hdpmanager.worker.shuffle.rules import KeyCuts
 from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code
 
@@ -26,12 +25,12 @@ class MemoryRun:
         spec: Spec,
         side_records: Mapping[str, list[Any]] = {},
         load_code: Callable[[Code], Any] = str,
-        key_cuts: KeyCuts = (),
+        shared: SharedInputs | None = None,
     ) -> None:
         self.spec = spec
         self.side_records = side_records
         self.load_code = load_code
-        self.key_cuts = key_cuts
+        self.shared = shared or SharedInputs()
         #: The content of each file, by its path below the output.
         self.files: dict[str, bytes] = {}
         self.shuffled: list[bytes] = []
@@ -39,12 +38,12 @@ class MemoryRun:
 
     def again(self, spec: Spec | None = None) -> MemoryRun:
         """Return a fresh run with the same side inputs, code and cuts, and `spec` if given."""
-        return MemoryRun(spec or self.spec, self.side_records, self.load_code, self.key_cuts)
+        return MemoryRun(spec or self.spec, self.side_records, self.load_code, self.shared)
 
 
 class MemoryHost(Host):
     def __init__(self, run: MemoryRun, phase: str, number: int = 0) -> None:
-        shared = SharedInputs(dict.fromkeys(run.side_records, ()), run.key_cuts)
+        shared = run.shared._replace(side_files=dict.fromkeys(run.side_records, ()))
         super().__init__(run.spec, phase, number, shared)
         self.compression, self.omits_empty_part = None, True
         self._run = run

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
-from hdpmanager.records.formats import make_format
+from hdpmanager.records.formats import make_format, read_batches
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
@@ -14,7 +14,7 @@ from hdpmanager.records.serializers import TYPED
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.splits import Split
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.loops.destinations import OutputSink, SampleSink, ShuffleSink
+from hdpmanager.worker.loops.destinations import SampleSink, ShuffleSink, output_sink
 from hdpmanager.worker.loops.mapping import map_batches
 from hdpmanager.worker.loops.reducing import groups
 from hdpmanager.worker.loops.step import Step
@@ -97,7 +97,7 @@ class PythonKind(Kind):
         if context.spec.shuffle.reducers:
             return ShuffleSink(context, write, self._combiner(context))
         is_sampling = context.spec.shuffle.sampled_ranges
-        return SampleSink(context, write) if is_sampling else OutputSink(context, write)
+        return SampleSink(context, write) if is_sampling else output_sink(context, write)
 
     def map_split(
         self, context: Context, split: Split, sink: Sink, form: RecordFormat | None = None
@@ -107,14 +107,16 @@ class PythonKind(Kind):
         source = context.spec.inputs[split.input_index]
         context.position.encoding = source.encoding
         step = self.step(context, context.load(source.mapper), "map")
-        reading = source.reading(context.spec.max_line_bytes)._replace(
+        reading = context.host.reading(split.input_index, split.path)._replace(
             with_offsets=self.takes_offsets,
             keeps_offsets=context.spec.keeps_skipped,
             wanted=step.line_filter(),
             warn=context.warn_of_record,
+            on_schema=None if source.mapper else sink.expect,
         )
         form = form or make_format(context.load(source.serializer))
-        map_batches(context, split, form.read(split, reading, context.position), step, sink)
+        batches = read_batches(form, split, reading, context.position)
+        map_batches(context, split, batches, step, sink)
 
     def _combiner(self, context: Context) -> Step | None:
         if not context.spec.combiner:
@@ -130,7 +132,7 @@ class PythonKind(Kind):
     def reduce_groups(
         self, context: Context, calls: Iterable[tuple[Any, Any]], write: Write
     ) -> None:
-        sink = OutputSink(context, write)
+        sink = output_sink(context, write)
         step = self.step(context, context.load(context.spec.reducer), "reduce")
         step.run(calls, sink)
         context.raise_if_broken()

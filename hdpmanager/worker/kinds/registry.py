@@ -13,6 +13,7 @@ from hdpmanager.worker.kinds.plain_functions import fits_both_styles, is_fold
 _KINDS = {
     "classes": f"{__package__}.classes.Classes",
     "functions": f"{__package__}.functions.Functions",
+    "rewriting": f"{__package__}.rewriting.Rewriting",
     "commands": "hdpmanager.compat.streaming.commands.Commands",
     "mrjob": "hdpmanager.compat.mrjob.kind.Steps",
 }

@@ -9,9 +9,10 @@ from typing import Any
 from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.line_writer import LineWriter
 from hdpmanager.records.lines import Write, join_lines
-from hdpmanager.records.sinks import Sink
+from hdpmanager.records.sinks import PartWriter, Sink
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.loops.combining import GroupBuffer
+from hdpmanager.worker.loops.part_series import PartSeries
 from hdpmanager.worker.loops.step import Step
 
 
@@ -68,14 +69,28 @@ class SampleSink(LineWriter):
         self._write_sample(join_lines(self._sample.lines()))
 
 
-class OutputSink(Sink):
-    def __init__(self, context: Context, write: Write) -> None:
-        form = make_format(context.load(context.spec.output))
+def output_sink(context: Context, write: Write) -> Sink:
+    """Return the sink for the main output. `write` takes it where the host makes the one part."""
+    spec, form = context.spec, make_format(context.load(context.spec.output))
+    if spec.options.partition_by:
+        from hdpmanager.worker.loops.partitioning import PartitionSink
+
+        return PartitionSink(context, form)
+    if spec.omits_empty_parts and not context.host.lacks_folder:
+        return _CountedOutput(context, PartSeries(context, form))
+    return _CountedOutput(context, form.writer(context.guarded(write), spec.writing))
+
+
+class _CountedOutput(Sink):
+    def __init__(self, context: Context, writer: PartWriter | PartSeries) -> None:
         self._context = context
-        self._writer = form.writer(context.guarded(write), context.spec.writing)
+        self._writer = writer
 
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._writer.emitter()
+
+    def expect(self, schema: Any) -> None:
+        self._writer.expect(schema)
 
     def consume(self, records: Iterable[Any]) -> None:
         self._writer.consume(records)
@@ -83,9 +98,6 @@ class OutputSink(Sink):
     def close(self) -> None:
         self._writer.close()
         self._context.tally.output_records += self._writer.records
-        self._context.tally.note_columns(
-            "", self._context.host.part_name(), self._writer.inferred_columns
-        )
 
 
 def counted(context: Context, write: Write, stat: str = "output_records") -> Write:

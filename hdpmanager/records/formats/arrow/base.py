@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, BinaryIO, Protocol
-from urllib.parse import unquote
 
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
+from hdpmanager.records.formats.arrow import schemas
 from hdpmanager.records.formats.arrow.values import ARROW, refuse_lost_nanoseconds
 from hdpmanager.records.formats.arrow.writer import ArrowWriter
 from hdpmanager.records.formats.base import (
     Batch,
     Cutter,
     Reading,
-    RecordFormat,
     Writing,
     anywhere,
     list_columns,
     names_or_none,
     refuse_line_grep,
-    refuse_missing,
 )
 from hdpmanager.records.formats.spark_calendar import SHIFTED_DATES, holds_shifted_date
-from hdpmanager.records.formats.tables import Row
+from hdpmanager.records.formats.tables import Row, TableFormat, lacking_columns
 from hdpmanager.records.lines import Write
+from hdpmanager.records.partitions import texts_in
 from hdpmanager.records.position import Position
 from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import OpenPiece, Piece, Split
@@ -37,15 +35,17 @@ class ArrowFile(Protocol):
     """Describes an open file whose rows are stored in groups, such as Parquet's row groups."""
 
     schema: Any
-    #: This holds the number of rows in each group.
+    #: This holds the number of rows in each group, or a 1 for each if `group_name` is set.
     group_sizes: Sequence[int]
+    #: If the groups' sizes are unknown, an error names the group, and counts records within it.
+    group_name: str = ""
     has_legacy_calendar: bool
 
     def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
         """Yield a group's rows, in record batches that are small enough to become dicts."""
 
 
-class ArrowFormat(RecordFormat):
+class ArrowFormat(TableFormat):
     """Reads and writes by pyarrow. Subclasses add `open_file`, `open_writer` and `inner_codecs`."""
 
     has_row_groups = True
@@ -67,9 +67,38 @@ class ArrowFormat(RecordFormat):
     def open_file(self, stream: BinaryIO) -> ArrowFile:
         raise NotImplementedError
 
-    def open_writer(self, file: Any, compression: str | None, schema: Any) -> Any:
+    def open_writer(self, file: Any, writing: Writing, schema: Any) -> Any:
         """Return an object with ``write_table`` and ``close``."""
         raise NotImplementedError
+
+    @property
+    def named_columns(self) -> Sequence[str] | None:
+        return self.columns
+
+    def without(self, columns: Collection[str]) -> ArrowFormat:
+        names = self.columns and [name for name in self.columns if name not in columns]
+        fields = self.schema and [each for each in self._schema() if each.name not in columns]
+        return type(self)(names, fields)
+
+    def stored_columns(self, split: Split, reading: Reading) -> str | None:
+        with self._opened(split) as file:
+            if not file:
+                return None
+            fields = [each.with_type(schemas.changed(each.type)) for each in file.schema]
+            return schemas.as_text(ARROW.load().schema(fields, schemas.own_metadata(file.schema)))
+
+    def column_types(self, columns: str) -> dict[str, str]:
+        return {field.name: str(field.type) for field in schemas.from_text(columns)}
+
+    def widened(self, one: str, other: str) -> str:
+        return schemas.as_text(schemas.widened(schemas.from_text(one), schemas.from_text(other)))
+
+    def extended(self, columns: str) -> str:
+        schema = schemas.from_text(columns)
+        for field in self._schema() or ():
+            if field.name not in schema.names:
+                schema = schema.append(field)
+        return schemas.as_text(schema)
 
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
         return anywhere
@@ -82,31 +111,49 @@ class ArrowFormat(RecordFormat):
             yield position.enter(records)
             position.leave()
 
-    def _lists(self, split: Split, reading: Reading, position: Position) -> Iterator[list[Row]]:
+    @contextmanager
+    def _opened(self, split: Split) -> Iterator[ArrowFile | None]:
         with split.whole_file() as stream, self._library_errors():
-            if not stream.seek(0, 2):  # Hive leaves empty files for reducers that got nothing
+            # Hive leaves empty files for reducers that got nothing.
+            yield self.open_file(stream) if stream.seek(0, 2) else None
+
+    def _lists(self, split: Split, reading: Reading, position: Position) -> Iterator[list[Row]]:
+        with self._opened(split) as file:
+            if not file:
                 return
-            file = self.open_file(stream)
-            stored = file.schema.names
-            if len(set(stored)) < len(stored):
-                raise RecordError(f"a column name is repeated. {list_columns(stored)}")
-            folders = {} if reading.is_trusted else _folder_columns(split.path or "", stored)
-            refuse_missing(self.columns or (), [*stored, *folders])
-            position.columns = self.columns or [*stored, *folders]
-            added = {
-                name: self._typed(name, text)
-                for name, text in folders.items()
-                if name in position.columns
-            }
-            columns = [name for name in position.columns if name in stored]
+            columns, added = self._plan_columns(file.schema.names, split, reading, position)
             watched = _date_columns(file.schema, columns) if file.has_legacy_calendar else []
             for batch in _own_batches(file, split, columns, position):
                 refuse_lost_nanoseconds(batch := self._cast(batch))
+                if reading.on_schema:
+                    reading.on_schema(self._expected(batch, file, added))
                 records = batch.to_pylist() if columns else [{} for _ in range(batch.num_rows)]
                 if any(holds_shifted_date(record[name]) for name in watched for record in records):
                     reading.warn(SHIFTED_DATES)
                     watched = []
                 yield [{**record, **added} for record in records] if added else records
+
+    def _plan_columns(
+        self, stored: list[str], split: Split, reading: Reading, position: Position
+    ) -> tuple[list[str], Row]:
+        """Return the columns to read from a file, and the values that all its records get."""
+        if len(set(stored)) < len(stored):
+            raise RecordError(f"a column name is repeated. {list_columns(stored)}")
+        in_folders = {}
+        if not (reading.is_trusted or reading.folder):
+            texts = texts_in((split.path or "").rpartition("/")[0])
+            in_folders = {name: text for name, text in texts.items() if name not in stored}
+        position.columns = wanted = self.columns or [*stored, *in_folders]
+        added = dict.fromkeys(lacking_columns(wanted, stored, reading, in_folders))
+        added.update(
+            (name, self._typed(name, in_folders[name])) for name in wanted if name in in_folders
+        )
+        return [name for name in wanted if name in stored], added
+
+    def _expected(self, batch: Any, file: ArrowFile, added: Row) -> Any:
+        """Return the types of the columns that a batch's records have."""
+        declared = [field for field in self._schema() or () if field.name in added]
+        return ARROW.load().schema([*batch.schema, *declared], schemas.own_metadata(file.schema))
 
     def _typed(self, name: str, text: str | None) -> Any:
         if not (schema := self._schema()) or name not in schema.names:
@@ -122,17 +169,18 @@ class ArrowFormat(RecordFormat):
         return ARROW.load().Table.from_batches([batch]).cast(ARROW.load().schema(fields))
 
     def _schema(self) -> Any:
-        arrow = ARROW.load()
-        return self.schema and arrow.ipc.read_schema(arrow.py_buffer(self.schema))
+        return self.schema and schemas.from_bytes(self.schema)
 
     def writer(self, write: Write, writing: Writing) -> PartWriter:
-        open_writer = partial(self.open_writer, Written(write), writing.compression)
-        return ArrowWriter(type(self).__name__, open_writer, self.columns, self._schema(), writing)
+        def open_file(schema: Any) -> Any:
+            return self.open_writer(Written(write), writing, schema)
+
+        return ArrowWriter(self, open_file, self._schema(), writing)
 
     def empty_part(self) -> bytes:
         arrow, file = ARROW.load(), io.BytesIO()
         schema = self._schema() or arrow.schema(dict.fromkeys(self.columns or (), arrow.null()))
-        writer = self.open_writer(file, None, schema)
+        writer = self.open_writer(file, Writing(), schema)
         writer.write_table(schema.empty_table())
         writer.close()
         return file.getvalue()
@@ -157,6 +205,8 @@ def _own_batches(
     total, before = sum(file.group_sizes), 0
     for group, size in enumerate(file.group_sizes):
         if size and split.owns(2 * before + size, 2 * total):
+            if file.group_name and total > 1:
+                position.count_anew(f"{file.group_name} {group + 1}, record")
             yield from file.batches(group, columns)
         else:
             position.leave(size)
@@ -166,13 +216,3 @@ def _own_batches(
 def _date_columns(schema: Any, columns: list[str]) -> list[str]:
     types = {name: str(schema.field(name).type) for name in columns}
     return [name for name, kind in types.items() if "date" in kind or "timestamp" in kind]
-
-
-def _folder_columns(path: str, stored: list[str]) -> dict[str, str | None]:
-    """Return the columns that the path's folders give in Hive's style: ``day=2024-05-01``."""
-    parts = (map(unquote, folder.partition("=")) for folder in path.split("/")[:-1])
-    return {
-        name: None if text == "__HIVE_DEFAULT_PARTITION__" else text
-        for name, equals, text in parts
-        if name and equals and name not in stored
-    }

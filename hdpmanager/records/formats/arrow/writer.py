@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date, datetime
 from itertools import chain
 from typing import Any
 
 from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.arrow import schemas
 from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.base import Writing
 from hdpmanager.records.formats.fidelity import refuse_changes
 from hdpmanager.records.formats.tables import (
-    SAME_COLUMNS,
     BatchWriter,
     Row,
+    TableFormat,
     column_names,
     refuse_extra,
 )
@@ -25,7 +27,7 @@ _ROW_GROUP_BYTES = 32 * MB
 #: A column of each Arrow type stores a value of exactly the matching Python type unchanged.
 _PYTHON_TYPES = {
     "bool": bool,
-    "int64": int,
+    **dict.fromkeys(["int8", "int16", "int32", "int64"], int),
     "double": float,
     "string": str,
     "binary": bytes,
@@ -33,57 +35,96 @@ _PYTHON_TYPES = {
 }
 
 
+def group_bytes(writing: Writing) -> int:
+    """Return how many bytes of rows are held and written together."""
+    return min(writing.buffer_bytes // 2, _ROW_GROUP_BYTES)
+
+
 class ArrowWriter(BatchWriter):
     def __init__(
-        self,
-        format_name: str,
-        open_file: Callable[[Any], Any],
-        columns: Sequence[str] | None,
-        schema: Any,
-        writing: Writing,
+        self, form: TableFormat, open_file: Callable[[Any], Any], schema: Any, writing: Writing
     ) -> None:
-        super().__init__(columns, f"{format_name}(columns=[...])", writing)
-        self._format_name = format_name
-        self._advice = f"{SAME_COLUMNS} {format_name}(schema=...)."
+        self._format_name = type(form).__name__
+        super().__init__(form.named_columns, f"{self._format_name}(columns=[...])", writing)
+        self._advice = form.advice(writing)
         self._arrow = ARROW.load()
         self._open_file = open_file
-        self._schema = schema
-        self._is_inferred = not schema
+        self._is_fixed = writing.columns is not None
+        self._schema = schemas.from_text(writing.columns) if writing.columns else schema
+        self._is_inferred = not self._schema
+        #: The records come from files with these types, which are kept where the values fit.
+        self._expected = self._arrow.schema([])
+        self._expects_more = False
         self._file: Any = None
         self._group: list[Any] = []
-        self._group_bytes = min(writing.buffer_bytes // 2, _ROW_GROUP_BYTES)
+        self._group_bytes = group_bytes(writing)
+
+    def expect(self, schema: Any) -> None:
+        before = self._expected
+        plain = schemas.with_leaves(schema, lambda leaf: leaf)
+        with suppress(RecordError):  # The values will show whether the files really disagree.
+            self._expected = schemas.widened(before, plain.with_metadata(schema.metadata or {}))
+        self._expects_more |= self._expected != before
 
     def write_rows(self, rows: list[Row]) -> None:
-        if not self._schema:
-            names = self._columns or column_names(rows)
-            self._schema = self._arrow.schema({name: self._inferred(rows, name) for name in names})
-            self.inferred_columns = {field.name: str(field.type) for field in self._schema}
-        refuse_extra(rows, self._schema.names, self._advice)
-        columns = [self._column(rows, field.name, field) for field in self._schema]
-        self._group.append(self._arrow.table(columns, schema=self._schema))
+        if self._is_inferred and (not self._schema or self._expects_more):
+            self._widen_for(rows)
+        try:
+            table = self._table(rows)
+        except RecordError:
+            if not (self._is_inferred and self._widen_for(rows)):
+                raise
+            table = self._table(rows)
+        self._group.append(table)
         if sum(table.nbytes for table in self._group) > self._group_bytes:
             self._write_group()
 
-    def _inferred(self, rows: list[Row], name: str) -> Any:
+    def _table(self, rows: list[Row]) -> Any:
+        refuse_extra(rows, self._schema.names, self._advice)
+        columns = [self._column(rows, field.name, field) for field in self._schema]
+        return self._arrow.table(columns, schema=self._schema)
+
+    def _widen_for(self, rows: list[Row]) -> bool:
+        """Make the schema fit the rows too, in a new part. Return whether it has changed."""
+        self._expects_more = False
+        types = {name: self._type_of(rows, name) for name in self._columns or column_names(rows)}
+        schema = self._arrow.schema(types, schemas.own_metadata(self._expected))
+        if self._schema:
+            try:
+                schema = schemas.widened(self._schema, schema)
+            except RecordError:
+                return False
+            if schema == self._schema or not self.next_part:
+                return False
+            self._end_file()
+            self.next_part()
+        for field in schema:
+            if "struct<>" in str(field.type):
+                problem = f"the dicts in the column {field.name!r} are all empty"
+                raise RecordError(f"{problem}. {self._advice}")
+        self._schema, self.inferred_columns = schema, schemas.as_text(schema)
+        return True
+
+    def _type_of(self, rows: list[Row], name: str) -> Any:
+        if name in self._expected.names:
+            with suppress(RecordError):
+                return self._column(rows, name, self._expected.field(name)).type
         kind = self._column(rows, name).type
-        if "struct<>" in str(kind):
-            raise RecordError(f"the dicts in the column {name!r} are all empty. {self._advice}")
-        is_decimal = self._arrow.types.is_decimal128(kind)  # later rows may have more digits
+        is_decimal = self._arrow.types.is_decimal128(kind)  # Later rows may have more digits.
         return self._arrow.decimal128(38, kind.scale) if is_decimal else kind
 
     def _column(self, rows: list[Row], name: str, field: Any = None) -> Any:
         values = [row.get(name) for row in rows]
         try:
             column = self._arrow.array(values, field and field.type)
-            if field and self._is_inferred:
-                if not {_PYTHON_TYPES.get(str(field.type)), type(None)}.issuperset(
-                    map(type, values)
-                ):
-                    refuse_changes(name, values, column.to_pylist(), self._advice)
+            if field and (self._is_inferred or self._is_fixed):
+                unchanged = {_PYTHON_TYPES.get(str(field.type)), type(None)}
+                if not unchanged.issuperset(map(type, values)):
+                    refuse_changes(name, values, column.to_pylist(), self._advice, self._is_fixed)
             elif field:
                 self._refuse_loss(values, field.type)
-                if column.null_count and not field.nullable:
-                    raise ValueError("a value is None")
+            if field and column.null_count and not field.nullable:
+                raise ValueError("a value is None")
         except RecordError:
             raise
         except (ValueError, TypeError, OverflowError, self._arrow.ArrowException) as error:
@@ -131,10 +172,14 @@ class ArrowWriter(BatchWriter):
 
     def close(self) -> None:
         self.flush()
+        self._end_file()
+
+    def _end_file(self) -> None:
         if self._group:
             self._write_group()
         if self._file:
             self._file.close()
+            self._file = None
 
 
 def _is_time_for(value: Any, kind: Any) -> bool:

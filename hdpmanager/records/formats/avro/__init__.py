@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from itertools import chain
 from typing import Any, BinaryIO
 
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
 from hdpmanager.records.codecs import CODECS
-from hdpmanager.records.formats.avro.writer import (
-    SYNC_MARKER,
-    AvroWriter,
+from hdpmanager.records.formats.avro.schemas import (
     field_names,
     record_schema,
+    widened,
+    with_optional,
 )
-from hdpmanager.records.formats.base import Batch, Reading, RecordFormat, Writing, refuse_line_grep
+from hdpmanager.records.formats.avro.writer import SYNC_MARKER, AvroWriter
+from hdpmanager.records.formats.base import Batch, Reading, Writing, refuse_line_grep
 from hdpmanager.records.formats.spark_calendar import (
     SHIFTED_DATES,
     has_legacy_calendar,
     holds_shifted_date,
 )
+from hdpmanager.records.formats.tables import TableFormat, lacking_columns
 from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
@@ -32,7 +36,7 @@ from hdpmanager.records.streams import Written, as_stream, chunks_of
 _AVRO = Library("fastavro", "avro")
 
 
-class Avro(RecordFormat):
+class Avro(TableFormat):
     """Reads and writes the format ``"avro"``. A record is a dict, as fastavro gives it.
 
     :param schema: An Avro schema, as a dict. Input is resolved against it. Default: the file's, or
@@ -57,19 +61,57 @@ class Avro(RecordFormat):
             except Exception as error:
                 raise InvalidJobError(f"Avro cannot take that schema: {error}") from None
 
+    @property
+    def named_columns(self) -> Sequence[str] | None:
+        return field_names(self.schema) if self.schema else None
+
+    @property
+    def required_columns(self) -> Sequence[str]:
+        fields = self.schema["fields"] if self.schema else ()
+        return [each["name"] for each in fields if not each.keys() & {"default", "aliases"}]
+
+    def without(self, columns: Collection[str]) -> Avro:
+        if not self.schema:
+            return self
+        fields = [each for each in self.schema["fields"] if each["name"] not in columns]
+        return Avro({**self.schema, "fields": fields})
+
+    def stored_columns(self, split: Split, reading: Reading) -> str | None:
+        with _library_errors():
+            chunks = _content(split.stream)
+            return _stored_schema(chunks) if chunks else None
+
+    def column_types(self, columns: str) -> dict[str, str]:
+        schema = json.loads(columns)
+        fields = schema.get("fields", ()) if isinstance(schema, dict) else ()
+        return {each["name"]: str(each["type"]).replace("['null']", "null") for each in fields}
+
+    def widened(self, one: str, other: str) -> str:
+        return json.dumps(widened(json.loads(one), json.loads(other)))
+
+    def extended(self, columns: str) -> str:
+        schema = json.loads(columns)
+        declared = self.schema["fields"] if self.schema else ()
+        new = [each for each in declared if each["name"] not in field_names(schema)]
+        return json.dumps({**schema, "fields": [*schema["fields"], *new]})
+
     def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
         refuse_line_grep(reading)
         return position.one_by_one(self._records(split.stream, reading, position))
 
     def _records(self, stream: BinaryIO, reading: Reading, position: Position) -> Iterator[Any]:
-        avro = _AVRO.load()
-        if not (head := stream.read(4)):
-            return
-        if head != b"Obj\x01":
-            raise RecordError("cannot read the file as Avro: it does not start like one")
-        try:
-            reader = avro.reader(as_stream(chain([head], chunks_of(stream.read))), self.schema)
-            schema = self.schema or reader.writer_schema
+        avro, schema = _AVRO.load(), self.schema
+        with _library_errors():
+            if not (chunks := _content(stream)):
+                return
+            if schema and (reading.may_lack or reading.folder):
+                seen: list[bytes] = []
+                stored = list(self.column_types(_stored_schema(_noting(chunks, seen))))
+                chunks = chain(seen, chunks)
+                lacking_columns(self.required_columns, stored, reading)
+                schema = with_optional(schema, set(self.required_columns).difference(stored))
+            reader = avro.reader(as_stream(chunks), schema)
+            schema = schema or reader.writer_schema
             position.columns = field_names(schema) if isinstance(schema, dict) else ()
             watches_dates = has_legacy_calendar(reader.metadata)
             for record in reader:
@@ -78,14 +120,9 @@ class Avro(RecordFormat):
                 if is_shifted:  # only now does the position point at the record
                     reading.warn(SHIFTED_DATES)
                     watches_dates = False
-        except HdpError:
-            raise
-        except Exception as error:  # fastavro has no error class of its own
-            raise RecordError(f"cannot read the file as Avro: {error!r}") from None
 
     def writer(self, write: Write, writing: Writing) -> PartWriter:
-        codec = self.inner_codecs[writing.compression]
-        return AvroWriter(_AVRO.load(), Written(write), self.schema, codec, writing)
+        return AvroWriter(_AVRO.load(), self, Written(write), self.schema, writing)
 
     def empty_part(self) -> bytes:
         file = io.BytesIO()
@@ -94,3 +131,32 @@ class Avro(RecordFormat):
 
     def as_written(self) -> Avro:
         return Avro()
+
+
+def _content(stream: BinaryIO) -> Iterator[bytes] | None:
+    """Return a file's bytes in chunks, or None if it is empty."""
+    if not (head := stream.read(4)):
+        return None
+    if head != b"Obj\x01":
+        raise RecordError("cannot read the file as Avro: it does not start like one")
+    return chain([head], chunks_of(stream.read))
+
+
+def _noting(chunks: Iterator[bytes], seen: list[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        seen.append(chunk)
+        yield chunk
+
+
+def _stored_schema(chunks: Iterator[bytes]) -> str:
+    return str(_AVRO.load().reader(as_stream(chunks)).metadata["avro.schema"])
+
+
+@contextmanager
+def _library_errors() -> Iterator[None]:
+    try:
+        yield
+    except HdpError:
+        raise
+    except Exception as error:  # fastavro has no error class of its own
+        raise RecordError(f"cannot read the file as Avro: {error!r}") from None

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import csv
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
-from hdpmanager.errors import InvalidJobError
+from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.encodings import is_wide
 from hdpmanager.records.formats.base import (
     Batch,
     Cutter,
     Reading,
-    RecordFormat,
     Writing,
     anywhere,
     names_or_none,
@@ -23,6 +25,7 @@ from hdpmanager.records.formats.csv.layout import find_layout, warn_of_numeric_h
 from hdpmanager.records.formats.csv.rows import Rows
 from hdpmanager.records.formats.csv.table import Table
 from hdpmanager.records.formats.csv.writer import CsvWriter
+from hdpmanager.records.formats.tables import TableFormat, different_types
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.sinks import PartWriter
@@ -38,7 +41,7 @@ _DIALECT = (
 )
 
 
-class Csv(RecordFormat):
+class Csv(TableFormat):
     """Reads and writes the format ``"csv"``. A record is a dict of strings, by its file's header.
 
     :param delimiter: Default: what the header shows, of comma, semicolon, tab and bar. Output has
@@ -49,6 +52,8 @@ class Csv(RecordFormat):
     :param multiline: False says that no field holds a line end, so that Hadoop may split a file.
     :param ragged: A row may lack its last fields, which are then None. With no header and no
         `columns`, a record is a list of any length.
+    :param types: The type of each column that is not text, such as ``{"amount": float}``.
+    :param null: The text that stands for None, such as Hive's ``\\N``.
     :param dialect: A dialect of the `csv` module. Its settings are also taken by name, such as
         ``quotechar="'"``.
     """
@@ -56,6 +61,8 @@ class Csv(RecordFormat):
     is_text = True
     columns_argument = "columns"
     ragged = False
+    types: Mapping[str, str] = MappingProxyType({})
+    null: str | None = None
 
     def __init__(
         self,
@@ -66,6 +73,8 @@ class Csv(RecordFormat):
         *,
         multiline: bool = True,
         ragged: bool = False,
+        types: Mapping[str, type] | None = None,
+        null: str | None = None,
         dialect: Any = None,
         **settings: Any,
     ) -> None:
@@ -87,6 +96,54 @@ class Csv(RecordFormat):
         )
         if ragged:
             self.ragged = True
+        if types is not None:
+            from hdpmanager.records.text_values import checked_types
+
+            self.types = checked_types("Csv's types", types)
+            if self.columns or not header:
+                for name in self.types.keys() - {*(self.columns or ())}:
+                    raise InvalidJobError(f"Csv's types has {name!r}, which is not in its columns")
+        if null is not None:
+            if not isinstance(null, str):
+                raise InvalidJobError(f"Csv takes null as a str, not {null!r}")
+            self.null = null
+
+    @property
+    def named_columns(self) -> Sequence[str] | None:
+        return self.columns
+
+    @property
+    def required_columns(self) -> Sequence[str]:
+        return (self.columns or ()) if self.header else ()
+
+    def without(self, columns: Collection[str]) -> Csv:
+        form = copy.copy(self)
+        form.columns = self.columns and tuple(name for name in self.columns if name not in columns)
+        return form
+
+    def stored_columns(self, split: Split, reading: Reading) -> str | None:
+        split, reading = reading.in_utf8(split)
+        table, lines = (
+            self._table._replace(columns=None, types={}),
+            Backlog(split.stream.read, reading),
+        )
+        layout = find_layout(table, lines, reading, Position()) if self.header else None
+        return json.dumps(layout.names) if layout else None
+
+    def column_types(self, columns: str) -> dict[str, str]:
+        return dict.fromkeys(json.loads(columns), "text")
+
+    def widened(self, one: str, other: str) -> str:
+        first, second = self.column_types(one), self.column_types(other)
+        for name in {**first, **second}:
+            if name not in first or name not in second:
+                raise different_types(name, first.get(name, "missing"), second.get(name, "missing"))
+        if not self.header:  # Such a part cannot be read by its names, and so not be rewritten.
+            raise RecordError(f"one part has the order {list(first)}, and another {list(second)}")
+        return one
+
+    def extended(self, columns: str) -> str:
+        return json.dumps(list(dict.fromkeys([*json.loads(columns), *(self.columns or ())])))
 
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
         if is_wide(reading.encoding):
@@ -114,25 +171,20 @@ class Csv(RecordFormat):
             yield from Rows(layout, lines, reading, position).batches()
 
     def writer(self, write: Write, writing: Writing) -> PartWriter:
-        return CsvWriter(self._table, write)
+        return CsvWriter(self._table, write, writing.columns, self.advice(writing))
 
     def empty_part(self) -> bytes:
         blocks: list[bytes] = []
-        writer = CsvWriter(self._table, blocks.append)
+        writer = CsvWriter(self._table, blocks.append, None, "")
         if self.columns:
             writer.start(self.columns)
         writer.close()
         return b"".join(blocks)
 
     def as_written(self) -> Csv:
-        return Csv(
-            self.delimiter or ",",
-            self.header,
-            self.columns,
-            multiline=self.multiline,
-            ragged=self.ragged,
-            **self.dialect,
-        )
+        form = copy.copy(self)
+        form.delimiter, form.skip_rows = self.delimiter or ",", 0
+        return form
 
     @property
     def _table(self) -> Table:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.encodings import decode_line
-from hdpmanager.records.formats.base import Reading, refuse_missing
+from hdpmanager.records.formats.base import Reading
 from hdpmanager.records.formats.csv.backlog import Backlog
 from hdpmanager.records.formats.csv.quotes import LONG_ROW_BYTES, quoting_error, refuse_endless_row
 from hdpmanager.records.formats.csv.table import SEPARATORS, Table, fields_of_any_size, is_number
@@ -21,6 +21,7 @@ from hdpmanager.records.formats.csv.titles import (
     sample_rows,
     start_of_any_table,
 )
+from hdpmanager.records.formats.tables import lacking_columns
 from hdpmanager.records.lines import BOM, MB
 from hdpmanager.records.position import Position
 from hdpmanager.records.signatures import HEAD_BYTES, refuse_unless_lines
@@ -199,7 +200,7 @@ def _names(table: Table, first: list[str], above: int, reading: Reading) -> list
     elif repeated:
         problem = f"the column name {repeated[0]!r} is repeated"
     else:
-        refuse_missing(table.columns or (), names)
+        lacking_columns(table.columns or table.types, names, reading)
         return names
     advice = "If the file has no header, set Csv(header=False)."
     if not all(map(is_number, filter(None, names))):

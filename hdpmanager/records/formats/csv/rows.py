@@ -5,7 +5,8 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import compress, repeat
+from functools import partial
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any, Union
 
@@ -176,14 +177,29 @@ class Rows:
             f"{layout.delimiter!r}. {advice}"
         )
 
-    def _named(self, rows: Iterator[list[str]]) -> Batch:
-        names, columns = self._layout.names, self._table.columns
+    def _named(self, rows: Iterator[list[Any]]) -> Batch:
+        names, columns, table = self._layout.names, self._table.columns, self._table
+        if table.null is not None:
+            rows = map(partial(_with_nulls, table.null), rows)
         if names is None:
             return rows
         records: Batch = map(dict, map(zip, repeat(names), rows))
         if columns and list(columns) != names:
-            return map(lambda record: {name: record[name] for name in columns}, records)  # noqa: C417
+            in_folders = {*chain.from_iterable(self._reading.folder or ())}.difference(names)
+            records = map(partial(_picked, [n for n in columns if n not in in_folders]), records)
+        if table.types:
+            from hdpmanager.records.text_values import convert_fields
+
+            records = map(partial(convert_fields, table.types), records)
         return records
+
+
+def _with_nulls(null: str, fields: list[Any]) -> list[Any]:
+    return [None if field == null else field for field in fields] if null in fields else fields
+
+
+def _picked(columns: list[str], record: dict[str, Any]) -> dict[str, Any]:
+    return {name: record.get(name) for name in columns}
 
 
 class _RowLines(Iterator[str]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import RLock
 from typing import Any, NamedTuple
@@ -28,6 +28,8 @@ class Table(NamedTuple):
     dialect: dict[str, Any]
     multiline: bool
     ragged: bool = False
+    types: Mapping[str, str] = {}
+    null: str | None = None
 
     @property
     def quote(self) -> str:

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import csv
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.csv.table import SEPARATORS, Table
-from hdpmanager.records.formats.tables import Row, TableWriter, column_names
+from hdpmanager.records.formats.tables import Row, TableWriter, column_names, refuse_extra
 from hdpmanager.records.lines import BLOCK_BYTES, Write
 from hdpmanager.records.values import SCALARS, brief, from_numpy
 
 
 class CsvWriter(TableWriter):
-    def __init__(self, table: Table, write: Write) -> None:
+    def __init__(self, table: Table, write: Write, fixed: str | None, advice: str) -> None:
+        """`fixed` describes columns that win over the records' own, and `advice` is for errors."""
         super().__init__(table.columns, "Csv(columns=[...])")
         self._table = table
         self._write = write
-        self._names: Sequence[Any] = ()
+        self._is_fixed, self._advice = fixed is not None, advice
+        self._names: Sequence[Any] = json.loads(fixed) if fixed else table.columns or ()
+        self._has_begun = self._has_lines = False
         self._lines: list[str] = []
         self._size = 0
         # The csv module quotes only the line ends that occur in its own terminator.
@@ -30,23 +34,31 @@ class CsvWriter(TableWriter):
             self._quoted = csv.writer(file, **{**dialect, "quoting": csv.QUOTE_ALL})
 
     def start(self, names: Sequence[Any]) -> None:
-        self._names = names
+        self._names, self._has_begun = names, True
         if self._table.header:
             self._add_row(list(names))
 
     def add(self, row: Row) -> None:
-        if not self._names:
-            self.start(
-                self._table.columns or (column_names([row]) if self._table.header else list(row))
-            )
-            if not self._table.columns:
-                self.inferred_columns = dict.fromkeys(map(str, self._names), "text")
+        if not self._has_begun:
+            if not self._names:
+                self._names = column_names([row]) if self._table.header else list(row)
+                self.inferred_columns = json.dumps(list(map(str, self._names)))
+            self.start(self._names)
+        if self._is_fixed:
+            refuse_extra([row], self._names, self._advice)
+            row = {name: row.get(name) for name in self._names}
         if len(row) != len(self._names) or not all(map(row.__contains__, self._names)):
             raise RecordError(
                 f"{brief(row)} does not have the columns {list(self._names)}. Every record needs "
                 "them all, and no others. None makes an empty field."
             )
-        self._add_row([row[name] for name in self._names])
+        fields = [row[name] for name in self._names]
+        self._add_row(fields if self._table.null is None else list(map(self._or_null, fields)))
+
+    def _or_null(self, value: Any) -> Any:
+        if value is not None and str(value) == self._table.null != "":
+            raise RecordError(f"{brief(value)} would be read back as None, since it is Csv's null")
+        return self._table.null if value is None else value
 
     def _as_row(self, record: Any) -> Row:
         if self._table.header or self._table.columns or isinstance(record, Mapping):
@@ -76,16 +88,21 @@ class CsvWriter(TableWriter):
         """Return whether an unquoted row could seem empty, lose text or hide the separator."""
         if not joined.strip() or joined[0] == "\ufeff" or self._table.dialect["skipinitialspace"]:
             return True
-        is_telling = len(texts) == 1 or not (self._size or self.records)
+        is_telling = len(texts) == 1 or not self._has_lines
         return is_telling and any(separator in joined for separator in SEPARATORS)
 
     def _add_line(self, line: str) -> None:
         self._lines.append(line[:-2] + self._table.dialect["lineterminator"])
         self._size += len(line)
+        self._has_lines = True
         if self._size > BLOCK_BYTES:
-            self.close()
+            self._flush()
 
     def close(self) -> None:
+        self._flush()
+        self._has_begun = self._has_lines = False
+
+    def _flush(self) -> None:
         if self._lines:
             try:
                 self._write("".join(self._lines).encode("utf-8", "surrogateescape"))

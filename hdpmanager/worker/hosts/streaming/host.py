@@ -42,6 +42,8 @@ class StreamingRun(NamedTuple):
     hadoop_fs: tuple[str, ...] = ()
     #: The folder on the cluster's file system in which a failing task on YARN leaves its outcome.
     failures_folder: str | None = None
+    #: No glob stands for the files that `where` has chosen, so each is listed with its input.
+    chosen: Mapping[str, int] = {}
 
 
 class StreamingHost(ProcessHost):
@@ -54,7 +56,7 @@ class StreamingHost(ProcessHost):
         # The tasks of Hadoop's local runner share a folder.
         self.attempt_folder = f"{self.scratch}/_hdpmanager_{os.urandom(6).hex()}/output"
         if not run.hadoop_fs:
-            self.lacks_named_outputs = "needs the driver. Run the job with hdpmanager."
+            self.lacks_folder = "needs the driver. Run the job with hdpmanager."
         #: This count grows while Hadoop's shell is at work, which shows that the task is alive.
         self.shell_steps = 0
         self._run, self._source, self._target = run, source, target
@@ -92,7 +94,9 @@ class StreamingHost(ProcessHost):
             return self._listed
         if self.input_uri.endswith(globs.FOLDER_SUFFIX):
             return []
-        index, path = pipes.find_input(self.spec, self._run.patterns, self.input_uri)
+        index, path = pipes.find_input(
+            self.spec, self._run.patterns, self._run.chosen, self.input_uri
+        )
         start = int(os.environ.get("mapreduce_map_input_start", "0"))
         return [Piece(index, path, start, start, 0)]
 
@@ -178,4 +182,5 @@ class StreamingHost(ProcessHost):
         tally = outcome.tally
         is_long = time.monotonic() - self._started > stderr_lines.LONG_TASK_SECONDS
         has_skipped = self.spec.keeps_skipped and tally.skipped_examples
-        return bool(has_skipped or tally.warnings or tally.columns or (is_long and tally.loads))
+        has_table = tally.columns or tally.partition_types
+        return bool(has_skipped or tally.warnings or has_table or (is_long and tally.loads))

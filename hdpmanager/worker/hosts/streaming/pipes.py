@@ -5,7 +5,7 @@ The pipes carry only lines. For any other file, Hadoop gives a mapper a manifest
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import product
 from typing import BinaryIO
@@ -60,11 +60,17 @@ def read_manifest(line: bytes) -> list[Piece]:
     return [Piece(*fields) for fields in json.loads(line[line.index(b"[") :])]
 
 
-def find_input(spec: Spec, patterns: Sequence[str], uri: str) -> tuple[int, str]:
+def find_input(
+    spec: Spec, patterns: Sequence[str], chosen: Mapping[str, int], uri: str
+) -> tuple[int, str]:
     """Return which input a piped file belongs to, and its path as the driver would spell it."""
     origin, bare = globs.split_origin(uri)
     for visible_only, path in product([True, False], [origin + bare, bare]):
-        depths = (globs.depth_below(pattern, path, visible_only) for pattern in patterns)
+        if path in chosen:
+            return chosen[path], path
+        depths = (
+            globs.depth_below(each, path, visible_only) if each else None for each in patterns
+        )
         if found := [(depth, index) for index, depth in enumerate(depths) if depth is not None]:
             return min(found)[1], path
     if not all(map(spec.inputs[0].reads_like, spec.inputs)):

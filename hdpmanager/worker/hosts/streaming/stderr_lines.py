@@ -98,8 +98,8 @@ def outcome_line(outcome: Outcome) -> str:
     import json
 
     tally = outcome.tally
-    details = [outcome.failure, tally.skipped_examples, tally.warnings, tally.loads, tally.columns]
-    return OUTCOME + json.dumps(details)
+    details = [outcome.failure, tally.skipped_examples, tally.warnings, tally.loads]
+    return OUTCOME + json.dumps([*details, tally.columns, tally.partition_types])
 
 
 def find_outcomes(log: str) -> Iterator[Outcome]:
@@ -113,7 +113,7 @@ def _outcome(text: str) -> Outcome:
     import json
 
     tally = Tally()
-    failure, skipped, warnings, loads, tally.columns = json.loads(text)
+    failure, skipped, warnings, loads, tally.columns, tally.partition_types = json.loads(text)
     tally.skipped_examples, tally.warnings = (
         list(map(_failure, skipped)),
         list(map(_failure, warnings)),

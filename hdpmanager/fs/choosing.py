@@ -1,0 +1,113 @@
+"""Listing only the partition folders that an input's `where` chooses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hdpmanager import globs
+from hdpmanager.errors import HadoopFileNotFoundError, InvalidJobError, RecordError
+from hdpmanager.fs.paths import base_name, child
+from hdpmanager.fs.store import File, Store
+from hdpmanager.plan import Where
+from hdpmanager.records.partitions import values_in
+from hdpmanager.records.values import brief
+
+
+class _Undecided(BaseException):
+    """Says that `where` needs a deeper folder's value. No ``except Exception`` may catch this."""
+
+
+class _ValuesSoFar(Mapping[str, Any]):
+    """Holds the values of a folder that may have further partition folders below it."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values
+
+    def __getitem__(self, column: str) -> Any:
+        if column not in self._values:
+            raise _Undecided
+        return self._values[column]
+
+    def __iter__(self) -> Iterator[str]:
+        raise _Undecided
+
+    def __len__(self) -> int:
+        raise _Undecided
+
+
+class Choice:
+    """Asks `where` about folders."""
+
+    def __init__(self, where: Where, types: Mapping[str, str]) -> None:
+        self._where, self._types = where, types
+        self._answers: dict[str, bool] = {}
+        self._last_rejected: tuple[str, dict[str, Any]] | None = None
+
+    def keeps(self, folder: str, values: dict[str, Any] | None = None) -> bool:
+        """Tell whether a folder's files are read. `values` stand for those in its path."""
+        if folder not in self._answers:
+            values = self._values(folder) if values is None else values
+            try:
+                self._answers[folder] = self._ask(folder, values, dict(values))
+            except Exception as error:
+                raise InvalidJobError(
+                    f"where raised {type(error).__name__}: {error} for {folder}, whose values are "
+                    f"{brief(values)}. A value is text unless partitions gives its type, and may "
+                    "be None."
+                ) from error
+        return self._answers[folder]
+
+    def rules_out(self, folder: str) -> bool:
+        """Tell whether `where` rejects all below a folder, by the values that its path gives."""
+        if "=" not in base_name(folder):
+            return False
+        values = self._values(folder)
+        try:
+            return not self._ask(folder, values, _ValuesSoFar(values))
+        except (_Undecided, Exception):  # If the error is real, `keeps` will meet it again.
+            return False
+
+    def _ask(self, folder: str, values: dict[str, Any], argument: Any) -> bool:
+        if not (answer := bool(self._where(argument))):
+            self._last_rejected = folder, values
+        return answer
+
+    def _values(self, folder: str) -> dict[str, Any]:
+        try:
+            return values_in(folder, self._types)
+        except RecordError as error:
+            raise InvalidJobError(str(error)) from None
+
+    def error_if_none(self, pattern: str) -> HadoopFileNotFoundError | None:
+        """Return the error for an input with no files, if `where` has rejected any."""
+        if not self._last_rejected:
+            return None
+        folder, values = self._last_rejected
+        return HadoopFileNotFoundError(
+            f"where has rejected all files of the input {pattern}, such as those in {folder}, "
+            f"whose values are {brief(values)}"
+        )
+
+
+def walk_chosen(store: Store, pattern: str, choice: Choice) -> list[File]:
+    """List what a walk would, one level at a time, without entering the rejected folders."""
+    origin, *names = globs.components(globs.shallow(pattern))
+    fixed = next((n for n, name in enumerate(names) if globs.escape(name) != name), len(names) - 1)
+    level = store.glob(["/".join([origin, *names[: fixed + 1]])])
+    del names[: fixed + 1]
+    found: list[File] = []
+    while level:
+        folders = [file for file in level if file.is_dir and not choice.rules_out(file.path)]
+        if not names:
+            # A folder in the list must have all its entries there too, as in a walk.
+            found += [file for file in level if not file.is_dir] + folders
+            folders = [file for file in folders if not globs.is_hidden(base_name(file.path))]
+        name = names.pop(0) if names else "*"
+        level = store.glob([child(globs.escape(folder.path), name) for folder in folders])
+    return found
+
+
+def globs_for(files: list[File]) -> list[str]:
+    """Return few globs that match all the files, one for each of their folders."""
+    return sorted({child(globs.escape(file.path.rpartition("/")[0]), "*") for file in files})

@@ -1,0 +1,224 @@
+"""Changing some of a folder's files, by a list of moves that is written down first.
+
+A list names staged files to move in, and old files to remove. No new file has an old one's name, so
+every step can be repeated, and anyone may finish a list, even while its owner is still at work.
+"""
+
+from __future__ import annotations
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hdpmanager.errors import (
+    HadoopFileNotFoundError,
+    HadoopRunException,
+    HdpError,
+    OutputExistsError,
+)
+from hdpmanager.fs.markers import find_beside_or_above
+from hdpmanager.fs.owners import owned_name, owner_is_dead, short_hash
+from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.store import File, Store
+from hdpmanager.globs import escape
+from hdpmanager.records.parts import MOVES_FOLDER
+from hdpmanager.warning import warn
+
+_FORMAT_VERSION = 1
+#: A list counts once its run has renamed it from the first of these suffixes to the second.
+_CLAIM, _LIST = ".claim", ".json"
+_STAGING_PREFIX = ".hdpmanager-moves-"
+#: In an object store a rename is a copy, which may still end after its source has been removed.
+_SECONDS_FOR_A_COPY = 2
+
+
+class Moves(NamedTuple):
+    """Lists the changes to a folder. Paths are below the folder, or below the staging folder."""
+
+    #: The staging folder has this name, and lies beside the folder.
+    staging: str
+    #: This maps each staged file to the subfolder that it goes into.
+    added: dict[str, str]
+    removed: list[str]
+    #: No reader may read these subfolders, and no other run change them, until all is done.
+    locked: list[str]
+    #: If the folder had no data, this says what it will hold. Runs at one time must agree on it.
+    founds: Any = None
+
+    def conflicts_with(self, other: Moves) -> bool:
+        disagrees = self.founds and other.founds and self.founds != other.founds
+        return bool(disagrees or set(self.locked).intersection(other.locked))
+
+
+class Mover:
+    """Changes a folder. Fill `staging`, then call `commit` and `finish`, or else `abandon`."""
+
+    def __init__(self, store: Store, path: str) -> None:
+        self._store, self._path = store, path
+        self._lists = child(path, MOVES_FOLDER)
+        # A `Publisher` does not know this prefix, so it never removes files that a list names.
+        self._prefix = child(parent(path), f"{_STAGING_PREFIX}{short_hash(base_name(path))}-")
+        owner = owned_name()
+        self.staging = self._prefix + owner
+        self._claim, self._list = (child(self._lists, owner + each) for each in (_CLAIM, _LIST))
+        self._old_claims: set[str] = set()
+
+    def mend(self) -> None:
+        """Finish the lists of other runs, and clear up after killed ones."""
+        leftovers = self._store.glob([escape(self._prefix) + "*"])
+        # Who is dead is decided first, since a run may write its list just before it dies.
+        dead = [each.path for each in leftovers if owner_is_dead(each.path[len(self._prefix) :])]
+        entries = _entries(self._store, self._lists)
+        for path, moves in _read(self._store, entries, _LIST):
+            self._finish(path, moves)
+            warn(f"finished what another run had begun to replace in {self._path}: {moves.locked}")
+        self._old_claims = {each.path for each in entries if each.path.endswith(_CLAIM)}
+        dead += [path for path in self._old_claims if owner_is_dead(base_name(path))]
+        with suppress(HdpError):  # The leftovers may be another user's, and harm nobody.
+            self._store.remove(dead)
+
+    def commit(self, moves: Moves, check: Callable[[], None]) -> None:
+        """Make the list count, unless a rival is at work on its subfolders, or `check` raises.
+
+        Each run writes its claim and only then looks for others, so of two, at least one sees the
+        other. The one with the lower name goes on, and removes the other's claim, which can then
+        never be renamed to a list.
+        """
+        self._write_claim(moves)
+        for path, _ in self._rivals(moves, _CLAIM):
+            is_stale = path in self._old_claims or owner_is_dead(base_name(path))
+            if path < self._claim and not is_stale:
+                raise self._lost()
+            self._store.remove([path])
+            if not (is_stale or self._store.has_rename(path)):
+                time.sleep(_SECONDS_FOR_A_COPY)
+        if any(self._rivals(moves, _LIST)):
+            raise self._lost()
+        check()
+        try:
+            self._store.rename(self._claim, self._list)
+        except HadoopFileNotFoundError:
+            raise self._lost() from None
+
+    def _write_claim(self, moves: Moves) -> None:
+        if not self._store.stat(self._lists):
+            self._store.make_parents(self._claim)
+            with suppress(HdpError):  # Whoever may write to the folder must be able to add a list.
+                if folder := self._store.stat(self._path):
+                    self._store.copy_access(folder, self._lists)
+        with tempfile.TemporaryDirectory() as scratch:
+            local = Path(scratch, "moves")
+            local.write_text(json.dumps({"version": _FORMAT_VERSION, **moves._asdict()}, indent=1))
+            self._store.put(local, self._claim)
+
+    def _rivals(self, moves: Moves, suffix: str) -> list[tuple[str, Moves]]:
+        others = [each for each in _entries(self._store, self._lists) if each.path != self._claim]
+        return [
+            each for each in _read(self._store, others, suffix) if each[1].conflicts_with(moves)
+        ]
+
+    def _lost(self) -> OutputExistsError:
+        return OutputExistsError(
+            f"another run is writing the same partitions of {self._path}, so this run has "
+            "replaced nothing"
+        )
+
+    def finish(self, moves: Moves) -> None:
+        self._finish(self._list, moves)
+
+    def _finish(self, list_path: str, moves: Moves) -> None:
+        staging = child(parent(self._path), moves.staging)
+        missing, before = self._missing(moves), None
+        while missing and missing != before:
+            for folder, names in missing.items():
+                target = self._below(folder)
+                self._store.make_parents(child(target, base_name(names[0])))
+                # Another run may be moving the same files.
+                with suppress(HadoopFileNotFoundError, OutputExistsError):
+                    self._store.move_into([child(staging, name) for name in names], target)
+            missing, before = self._missing(moves), missing
+        if not missing:
+            self._store.remove(list(map(self._below, moves.removed)), trash=True)
+            self._store.remove([list_path])
+            with suppress(HdpError):
+                self._store.remove([staging])
+        elif self._store.stat(list_path):
+            raise HadoopRunException(
+                f"{list_path} cannot be finished, as its new files are gone from {staging}. Put "
+                f"them back. Or remove that list, and write {moves.locked} again before anyone "
+                "reads them, since they may hold both old and new rows."
+            )
+
+    def _missing(self, moves: Moves) -> dict[str, list[str]]:
+        """Return the staged files that have not arrived, by their subfolder."""
+        folders = [child(escape(self._below(each)), "*") for each in set(moves.added.values())]
+        there = {file.path for file in self._store.glob(folders)}
+        missing: dict[str, list[str]] = {}
+        for name, folder in moves.added.items():
+            if child(self._below(folder), base_name(name)) not in there:
+                missing.setdefault(folder, []).append(name)
+        return missing
+
+    def _below(self, name: str) -> str:
+        return child(self._path, name) if name else self._path
+
+    def abandon(self) -> None:
+        """Remove this run's files, unless its list counts. Then a later run needs them."""
+        try:
+            self._store.remove([self._claim])
+            if not self._store.stat(self._list):
+                self._store.remove([self.staging])
+        except HdpError as error:
+            warn(f"{self.staging} is left behind: {error}")
+
+
+def refuse_unfinished(store: Store, found: Sequence[File], read: Sequence[File]) -> None:
+    """Raise if a list of moves has locked a file in `read`. `found` is all that the walk gave."""
+    folders = {parent(file.path) for file in read if "=" in base_name(parent(file.path))}
+    if not folders:
+        return
+    for lists in find_beside_or_above(store, found, [MOVES_FOLDER]):
+        table = parent(lists.path)
+        for _, moves in _read(store, _entries(store, lists.path), _LIST):
+            if locked := [name for name in moves.locked if child(table, name) in folders]:
+                raise HadoopRunException(
+                    f"{child(table, locked[0])} is not whole: a job is replacing it, or was "
+                    'stopped while it did. Wait, or run any job with overwrite="partitions" on '
+                    "that table, which first finishes the replacement."
+                )
+
+
+def _entries(store: Store, lists: str) -> list[File]:
+    return sorted(store.glob([child(escape(lists), "*")]), key=lambda file: file.path)
+
+
+def _read(store: Store, entries: list[File], suffix: str) -> Iterator[tuple[str, Moves]]:
+    """Yield the claims or the lists among the entries. One that has gone by now is left out."""
+    for file in entries:
+        if not file.path.endswith(suffix) or base_name(file.path).startswith("."):
+            continue
+        try:
+            with closing(store.read([file])) as streams:
+                moves = _parsed(next(streams).read())
+        except (HdpError, ValueError, LookupError, TypeError) as error:
+            # The owner of a claim that is still being written has yet to look for rivals.
+            if suffix == _LIST and store.stat(file.path):
+                raise HadoopRunException(f"cannot read the list {file.path}: {error}") from None
+        else:
+            yield file.path, moves
+
+
+def _parsed(data: bytes) -> Moves:
+    fields = json.loads(data)
+    if fields.pop("version") != _FORMAT_VERSION:
+        raise ValueError("it is from a later release of hdpmanager")
+    moves = Moves(**fields)
+    paths = [moves.staging, *moves.added, *moves.added.values(), *moves.removed]
+    is_ours = moves.staging.startswith(_STAGING_PREFIX) and all(moves.removed)
+    if not is_ours or any(".." in path.split("/") for path in paths):
+        raise ValueError("it names a path outside the table")
+    return moves

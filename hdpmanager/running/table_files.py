@@ -1,0 +1,140 @@
+"""What lies in a table's folder, and whether a run may replace partitions of it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from hdpmanager import globs
+from hdpmanager.errors import HdpError, OutputExistsError, RecordError
+from hdpmanager.fs.listing import read_listing
+from hdpmanager.fs.markers import find_beside_or_above, refuse_marked
+from hdpmanager.fs.paths import base_name, parent
+from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.stored_columns import stored_columns
+from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.format_table import FORMATS, SAVED_AS
+from hdpmanager.records.formats.base import Reading, RecordFormat
+from hdpmanager.records.formats.tables import TableFormat
+from hdpmanager.records.partitions import split_name
+from hdpmanager.records.parts import PARTITION_RECORD
+from hdpmanager.records.signatures import HEAD_BYTES, refuse_binary
+from hdpmanager.running.input_checks import head_of
+
+#: These folders hold a log that would have to be changed along with the files.
+_LOGS = {
+    "_delta_log": "a Delta Lake table",
+    ".hoodie": "a Hudi table",
+    "_spark_metadata": "the sink of a Spark stream",
+}
+#: Spark, Hive and DuckDB name their data files like this.
+_USUAL_NAME = re.compile(r"part-.*|\d+_\d+(_copy_\d+)?|data_\d+\..*")
+_MARKER = re.compile(
+    rf"_SUCCESS|_(started|committed)_\d+|\..*\.crc|\.DS_Store|.*_\$folder\$|{PARTITION_RECORD}"
+)
+#: If none of so many of the newest files is in the job's format, the table is not in it either.
+_MOST_TRIED = 20
+
+
+class TableFiles:
+    """Holds one listing of a table."""
+
+    def __init__(self, store: Store, path: str, columns: Sequence[str], form: RecordFormat) -> None:
+        self._store, self._path, self._columns, self._form = store, path, columns, form
+        self.folder = store.stat(path)
+        is_there = self.folder and self.folder.is_dir
+        self.entries = store.walk([globs.escape(path)]) if is_there else []
+        #: This holds the entries of each folder, by the folder's path below the table.
+        self.by_folder: dict[str, list[File]] = {}
+        for entry in self.entries:
+            self.by_folder.setdefault(self.name_of(parent(entry.path)), []).append(entry)
+        self.partitions = [name for name in self.by_folder if self._depth(name) == len(columns)]
+
+    def name_of(self, path: str) -> str:
+        return path.removeprefix(self._path).removeprefix("/")
+
+    def _depth(self, name: str) -> int | None:
+        """Return how many partition columns a folder gives, or None if it is not of the table."""
+        given = [(split_name(each) or [None])[0] for each in name.split("/") if each]
+        return len(given) if given == list(self._columns[: len(given)]) else None
+
+    def check(self) -> None:
+        """Raise unless the folder is a table with the job's partition columns, or is not there."""
+        if self.folder and not self.folder.is_dir:
+            raise OutputExistsError(f"the output {self._path} exists, and is a file")
+        # The folder may be new, and still lie inside a table that has a log.
+        itself = self.folder or File("d", 0, "", "", 0, datetime.min, self._path)
+        for log in find_beside_or_above(self._store, [itself, *self.entries], _LOGS):
+            raise self._no_table(f"{parent(log.path)} is {_LOGS[base_name(log.path)]}")
+        refuse_marked(self._store, self._path)
+        named = {each.partition("/")[0] for each in read_listing(self._store, self._path)}
+        for file in self.entries:
+            names = self.name_of(file.path).split("/")
+            if file.is_dir or any(map(globs.is_hidden, names)):
+                continue
+            is_named = names[0] in named and "=" not in names[0]
+            count = len(self._columns)
+            if not is_named and self._depth("/".join(names[:-1][:count])) != count:
+                raise self._no_table(f"it holds {'/'.join(names)}")
+
+    def _no_table(self, why: str) -> OutputExistsError:
+        return OutputExistsError(
+            f"the output {self._path} is no plain table that is partitioned by "
+            f"{list(self._columns)}, as {why}. Nothing in it is replaced."
+        )
+
+    def check_replaceable(self, partition: str) -> None:
+        for file in self.by_folder.get(partition, ()):
+            if not (
+                self._is_data(file) or (_MARKER.fullmatch(base_name(file.path)) and not file.is_dir)
+            ):
+                raise OutputExistsError(
+                    f"the partition {partition} of {self._path} holds {base_name(file.path)}, "
+                    "which is no data file in the job's format. Move it away. Nothing is replaced."
+                )
+
+    def _is_data(self, file: File) -> bool:
+        name = base_name(file.path)
+        if file.is_dir or globs.is_hidden(name):
+            return False
+        if codec := codec_of(name):
+            name = name[: -len(codec.suffix)]
+        own, by_suffix = (
+            SAVED_AS.get(self._form.suffix or ""),
+            SAVED_AS.get(os.path.splitext(name)[1]),
+        )
+        has_data_name = by_suffix == own if by_suffix else bool(_USUAL_NAME.fullmatch(name))
+        # Where reading a few bytes takes a JVM, a name is trusted.
+        if not file.size or (has_data_name and not self._store.can_seek(file.path)):
+            return has_data_name
+        head = head_of(file, self._store, HEAD_BYTES)
+        if signature := own and FORMATS[own].signature:
+            return bool(re.match(signature, head, re.DOTALL))
+        try:
+            refuse_binary(head)
+        except RecordError:
+            return False
+        return has_data_name
+
+    def stored_columns(self) -> str | None:
+        """Describe the columns of the newest data file. Raise if the table is in another format."""
+        files = [file for name in self.partitions for file in self.by_folder[name] if file.size]
+        files = [file for file in files if not globs.is_hidden(base_name(file.path))]
+        files.sort(key=lambda file: (file.modified, file.path), reverse=True)
+        problem = f"{self.name_of(files[0].path)} is not in the job's format" if files else None
+        for file in filter(self._is_data, files[:_MOST_TRIED]):
+            if not isinstance(self._form, TableFormat):
+                return None
+            try:
+                columns = stored_columns(self._store, file, self._form, Reading(is_trusted=True))
+            except HdpError as error:
+                problem = f"{self.name_of(file.path)} cannot be read: {error}"
+                continue
+            if not columns or self._form.column_types(columns):
+                return columns
+            problem = None  # Hive leaves files that have neither rows nor columns.
+        if problem:
+            raise self._no_table(problem)
+        return None

@@ -1,0 +1,165 @@
+"""``overwrite="partitions"``: a run replaces the partitions that it has written, and no others."""
+
+from __future__ import annotations
+
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hdpmanager.errors import OutputExistsError
+from hdpmanager.fs.marked_publishing import publisher_for
+from hdpmanager.fs.moves import Mover, Moves
+from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.stored_columns import PartitionTypes, read_table_file, table_file
+from hdpmanager.globs import escape, is_hidden
+from hdpmanager.plan import JobPlan
+from hdpmanager.records.formats.tables import TableFormat
+from hdpmanager.records.parts import RECORD_NAME, SKIPPED_FOLDER, TABLE_NAME
+from hdpmanager.running.output import Output
+from hdpmanager.running.partition_matching import PartitionIndex
+from hdpmanager.running.table_files import TableFiles
+from hdpmanager.worker.host import SharedInputs
+
+
+class TableOutput(Output):
+    """Inspects a table, and publishes partitions in it. It first finishes a killed run's moves."""
+
+    def __init__(self, store: Store, plan: JobPlan) -> None:
+        self._store = store
+        self._columns = plan.options.partition_by
+        self._form = plan.spec.bare_output_format.without(self._columns)
+        self.path = store.resolve_links(plan.output_path)
+        whole = publisher_for(store, self.path)
+        whole.mend(store.glob([escape(self.path), whole.leftovers]))
+        self._mover = Mover(store, self.path)
+        self._mover.mend()
+        self.staging = self._mover.staging
+        self._tag = f"-{secrets.token_hex(6)}"
+        self._before = self._files_in(self.path)
+        self.existing = self._before.folder
+        self.replaced = []
+
+    def _files_in(self, folder: str) -> TableFiles:
+        return TableFiles(self._store, folder, self._columns, self._form)
+
+    def look(self) -> None:
+        """Keep the first listing. A file that has come since may be one that the run never read."""
+
+    def check(self, overwrite: bool) -> None:
+        self._before.check()
+        _ = self._stored_columns
+
+    @cached_property
+    def _stored_columns(self) -> str | None:
+        return self._before.stored_columns()
+
+    def for_tasks(self) -> SharedInputs:
+        columns, form = self._stored_columns, self._form
+        if columns and isinstance(form, TableFormat):
+            columns = form.extended(columns)
+        return SharedInputs(table_columns=columns, part_tag=self._tag)
+
+    # Each run keeps its record in a partition of its own, so that the record goes with the data.
+
+    def find_record(self, made_from: str) -> tuple[File, Any] | None:
+        prefix, table = _record_prefix(made_from), self._before
+        for file in table.entries:
+            if (name := base_name(file.path)).startswith(prefix):
+                tag = name.removeprefix(prefix).removesuffix(".json")
+                own = {parent(each.path) for each in table.entries if tag in base_name(each.path)}
+                return file, _sizes(
+                    table, [each for each in table.partitions if child(self.path, each) in own]
+                )
+        return None
+
+    def place_record(self, made_from: str) -> tuple[str, Any] | None:
+        staged = self._files_in(self.staging)
+        if not staged.partitions:
+            return None
+        name = f"{min(staged.partitions)}/{_record_prefix(made_from)}{self._tag}.json"
+        return child(self.staging, name), _sizes(staged, staged.partitions)
+
+    def publish(self) -> None:
+        if not self.existing and self._store.has_rename(self.path):
+            with suppress(OutputExistsError):  # Another run may have made the table by now.
+                self._store.publish(self.staging, self.path)
+                return
+        staged, of_table = self._files_in(self.staging), read_table_file(self._store, self.path)
+        has_data = bool(self._before.partitions)
+        index = PartitionIndex(
+            self._before.partitions, of_table, read_table_file(self._store, self.staging) or {}
+        )
+        moves = self._moves(staged, index)
+        if not has_data:
+            moves = moves._replace(founds=[self._column_types(staged), index.types])
+        self._mover.commit(moves, lambda: self._check_unchanged(moves, of_table, index.types))
+        self._mover.finish(moves)
+        self.replaced = [name for name in moves.locked if name in self._before.partitions]
+
+    def _moves(self, staged: TableFiles, index: PartitionIndex) -> Moves:
+        before = self._before
+        targets = {name: index.folders_for(name) for name in sorted(staged.partitions)}
+        locked = sorted({folder for folders in targets.values() for folder in folders})
+        for partition in locked:
+            before.check_replaceable(partition)
+        added = {
+            staged.name_of(file.path): folder
+            for name, (folder, *_) in {**targets, SKIPPED_FOLDER: [SKIPPED_FOLDER]}.items()
+            for file in staged.by_folder.get(name, ())
+            if not base_name(file.path).startswith(".")
+        }
+        old = [
+            file for name in (*locked, SKIPPED_FOLDER) for file in before.by_folder.get(name, ())
+        ]
+        # The record of a run that wrote the whole table would let that run replace all of it again.
+        old += [
+            file for file in before.by_folder.get("", ()) if base_name(file.path) == RECORD_NAME
+        ]
+        added |= {TABLE_NAME: "", "_SUCCESS": ""}
+        return Moves(base_name(self.staging), added, [before.name_of(f.path) for f in old], locked)
+
+    def _column_types(self, files: TableFiles) -> dict[str, str] | None:
+        columns, form = files.stored_columns(), self._form
+        return form.column_types(columns) if columns and isinstance(form, TableFormat) else None
+
+    def _check_unchanged(
+        self, moves: Moves, of_table: PartitionTypes | None, types: PartitionTypes
+    ) -> None:
+        patterns = [child(escape(child(self.path, name)), "*") for name in moves.locked]
+        before = {file for name in moves.locked for file in self._before.by_folder.get(name, ())}
+        for file in before.symmetric_difference(self._store.glob(patterns)):
+            raise OutputExistsError(
+                f"something else wrote to {parent(file.path)} while this job ran, so this run has "
+                "replaced nothing"
+            )
+        if moves.founds:
+            columns = self._column_types(self._files_in(self.path))
+            is_alike = None in (columns, moves.founds[0]) or columns == moves.founds[0]
+            if not is_alike or read_table_file(self._store, self.path) not in (of_table, types):
+                raise OutputExistsError(
+                    f"another run has made the table {self.path} with other columns while this job "
+                    "ran. Run the job again, and it will take the table's."
+                )
+        if of_table and of_table != types:  # A column that was all None has a type now.
+            with tempfile.TemporaryDirectory() as scratch:
+                Path(scratch, TABLE_NAME).write_bytes(table_file(types))
+                self._store.put(Path(scratch, TABLE_NAME), child(self.staging, "_types"))
+            self._store.replace(child(self.staging, "_types"), child(self.path, TABLE_NAME))
+
+    def abandon(self) -> None:
+        self._mover.abandon()
+
+
+def _record_prefix(made_from: str) -> str:
+    return f"_hdpmanager-{made_from[:16]}"
+
+
+def _sizes(table: TableFiles, partitions: list[str]) -> list[list[Any]]:
+    """Return the name and size of each data file. Its folder may be spelled anew when it moves."""
+    files = [file for name in partitions for file in table.by_folder[name]]
+    names = [[base_name(file.path), file.size] for file in files]
+    return sorted(each for each in names if not is_hidden(str(each[0])))

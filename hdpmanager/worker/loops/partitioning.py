@@ -1,0 +1,81 @@
+"""`partition_by`: some columns leave each record, and name its folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.base import RecordFormat
+from hdpmanager.records.formats.tables import Row, TableFormat, as_row
+from hdpmanager.records.partitions import common_type, folder_name, type_name
+from hdpmanager.records.sinks import Sink
+from hdpmanager.records.values import brief
+from hdpmanager.worker.context import Context
+from hdpmanager.worker.loops.part_series import PartSeries
+from hdpmanager.worker.named_outputs import NamedOutputs
+
+_REMEMBERED_FOLDERS = 20_000
+
+
+class PartitionSink(Sink):
+    """Keeps the records by folder until the task ends, and then writes one folder at a time."""
+
+    def __init__(self, context: Context, form: RecordFormat) -> None:
+        self._context = context
+        self._columns = context.spec.options.partition_by
+        self._is_table = isinstance(form, TableFormat)
+        self._names, self._how_to_name = None, "a named tuple does"
+        if isinstance(form, TableFormat):
+            self._names = form.named_columns
+            self._how_to_name = f"{type(form).__name__}({form.columns_argument}=...)"
+        stored = form.without(self._columns)
+        self._waiting = NamedOutputs(stored, context.spec, context.host.scratch)
+        self._parts = PartSeries(context, stored)
+        self._folders: dict[tuple[Any, ...], str] = {}
+
+    def expect(self, schema: Any) -> None:
+        self._parts.expect(schema)
+
+    def consume(self, records: Iterable[Any]) -> None:
+        tally = self._context.tally
+        for record in records:
+            row = as_row(record, self._names, self._how_to_name)
+            folder = self._take_folder(row)
+            if self._is_table and not row:
+                raise RecordError(f"a table needs a column beside {list(self._columns)}")
+            self._waiting.add(folder, row)
+            tally.output_records += 1
+
+    def _take_folder(self, row: Row) -> str:
+        """Remove the partition columns from a row, and return the folder that they name."""
+        try:
+            values = [row[column] for column in self._columns]
+        except KeyError as error:
+            raise RecordError(
+                f"the record {brief(row)} has no column {error}, which partition_by names. Give it "
+                "one, with None if it has no value."
+            ) from None
+        for column in self._columns:
+            del row[column]
+        key = (*values, *map(type, values))  # 1, 1.0 and True are equal, but have other names.
+        try:
+            return self._folders[key]
+        except (KeyError, TypeError):
+            folder = self._new_folder(values)
+        if len(self._folders) >= _REMEMBERED_FOLDERS:
+            self._folders.clear()
+        self._folders[key] = folder
+        return folder
+
+    def _new_folder(self, values: list[Any]) -> str:
+        tally = self._context.tally
+        for column, value in zip(self._columns, values):
+            tally.note_partition_types(column, filter(None, [type_name(column, value)]))
+            common_type(column, tally.partition_types[column])  # This raises at the record.
+        return "/".join(map(folder_name, self._columns, values))
+
+    def close(self) -> None:
+        self._context.leave_input()
+        for folder, blocks in self._waiting.drain():
+            self._parts.fill(folder, blocks)
