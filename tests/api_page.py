@@ -10,7 +10,7 @@ SECTIONS = {
     "The manager": "HadoopManager",
     "Jobs": "HadoopJob JobOutput HadoopCmdPromise JobResult Report",
     "Tasks": "Mapper Combiner Reducer Writer JobConf Command Serializer",
-    "Formats": "Input Csv WholeFile Parquet Avro FileFormat",
+    "Formats": "Input Csv WholeFile Parquet Orc Delta Avro FileFormat",
     "Files": "HadoopFs File",
     "Errors": "HdpError InvalidJobError RecordError HadoopRunException TaskError JobCancelled "
     "OutputExistsError HadoopFileNotFoundError",
@@ -22,7 +22,7 @@ All of these come from `hdpmanager`, except those for testing, which come from `
 `HadoopRunException` is also at `manager.HadoopRunException`, and `HadoopFileNotFoundError` at
 `fs.HadoopFileNotFoundError`."""
 #: Users make these themselves, so their arguments are shown.
-CALLED = {"Command", "Input", "Csv", "WholeFile", "Parquet", "Avro", "simulate"}
+CALLED = {"Command", "Input", "Csv", "WholeFile", "Parquet", "Orc", "Delta", "Avro", "simulate"}
 ON_THEIR_OWN_PAGE = {"HadoopManager", "create_job"}
 
 

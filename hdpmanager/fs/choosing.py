@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from hdpmanager import globs
@@ -18,22 +18,23 @@ class _Undecided(BaseException):
     """Says that `where` needs a deeper folder's value. No ``except Exception`` may catch this."""
 
 
-class _ValuesSoFar(Mapping[str, Any]):
-    """Holds the values of a folder that may have further partition folders below it."""
+class _ValuesSoFar(dict[str, Any]):
+    """Holds the values of a folder that may have further partition folders below it.
 
-    def __init__(self, values: dict[str, Any]) -> None:
-        self._values = values
+    Any question but for a value that it has could get another answer further down.
+    """
 
-    def __getitem__(self, column: str) -> Any:
-        if column not in self._values:
-            raise _Undecided
-        return self._values[column]
-
-    def __iter__(self) -> Iterator[str]:
+    def _undecided(self, *_: Any, **__: Any) -> Any:
         raise _Undecided
 
-    def __len__(self) -> int:
-        raise _Undecided
+    __missing__ = __iter__ = __len__ = __repr__ = __eq__ = __ne__ = _undecided
+    keys = values = items = pop = setdefault = _undecided
+
+    def get(self, column: str, default: Any = None) -> Any:
+        return self[column]
+
+    def __contains__(self, column: object) -> bool:
+        return super().__contains__(column) or bool(self._undecided())
 
 
 class Choice:

@@ -37,16 +37,6 @@ def has_named_outputs(store: Store, output_path: str) -> bool:
     return bool(set(read_listing(store, output_path)) - {SKIPPED_FOLDER})
 
 
-def warn_of_named_alone(store: Store, output_path: str) -> None:
-    """Warn if the main output that a job reads is empty, and the records went to named ones."""
-    if others := [each for each in read_listing(store, output_path) if each != SKIPPED_FOLDER]:
-        warn(
-            f"the input {output_path} has no records, as its job wrote only the named outputs "
-            f"{brief(others, 1000)}. Read one with job.output(name). For a table with a folder for "
-            "each value, give that job partition_by."
-        )
-
-
 def without_named(store: Store, pattern: str, output_path: str) -> str:
     """Narrow ``output/*`` to the output's parts, if the output also has named outputs."""
     if pattern.endswith("/*") and has_named_outputs(store, output_path):

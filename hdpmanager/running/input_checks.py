@@ -18,14 +18,19 @@ from hdpmanager.errors import (
     TaskError,
 )
 from hdpmanager.fs.disk import DiskStore
+from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.matching import matches
 from hdpmanager.fs.paths import LOCAL, Paths, base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.codecs import codec_of, decompressed
 from hdpmanager.records.lines import BOM
+from hdpmanager.records.parts import SKIPPED_FOLDER
+from hdpmanager.records.values import brief
 from hdpmanager.warning import warn
 
+#: A compressed part with no records has no more bytes than this.
+_MOST_EMPTY_BYTES = 32
 #: Nobody takes these hidden names for data, so they get no warning.
 _HOUSEKEEPING = re.compile(
     r"_SUCCESS|_logs|_temporary|_(common_)?metadata|_(started|committed)_\d+|_skipped|_outputs.json|[._]hdpmanager.*"
@@ -68,6 +73,20 @@ def warn_of_hidden(inputs: FoundInputs, everything: list[File]) -> None:
         warn(
             f"passed over {', '.join(hidden[:3])}{more}, as names that start with _ or . are "
             "hidden. Rename what should be read."
+        )
+
+
+def warn_of_named_alone(output_path: str, parts: list[File], store: Store) -> None:
+    """Warn if an input job's main output is empty, and its records went to named outputs."""
+    largest = max(parts, key=lambda file: file.size, default=None)
+    if largest and largest.size > _MOST_EMPTY_BYTES:
+        return
+    others = [each for each in read_listing(store, output_path) if each != SKIPPED_FOLDER]
+    if others and not (largest and head_of(largest, store, 1)):
+        warn(
+            f"the input {output_path} has no records, as its job wrote only the named outputs "
+            f"{brief(others, 1000)}. Read one with job.output(name). For a table with a folder for "
+            "each value, give that job partition_by."
         )
 
 

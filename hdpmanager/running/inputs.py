@@ -17,7 +17,6 @@ from hdpmanager.fs.delta_log import live_files
 from hdpmanager.fs.listing import (
     check_empty_output,
     warn_of_mixing,
-    warn_of_named_alone,
     without_named,
 )
 from hdpmanager.fs.markers import refuse_half_published
@@ -32,6 +31,7 @@ from hdpmanager.running.input_checks import (
     no_files_error,
     refuse_unreadable,
     warn_of_hidden,
+    warn_of_named_alone,
 )
 from hdpmanager.running.input_tables import with_tables
 from hdpmanager.warning import warn
@@ -126,6 +126,8 @@ class _Search:
             )
         if choice:
             chosen = [file for file in chosen if choice.keeps(parent(file.path))]
+        if source.job_output and not source.job_output[1]:
+            warn_of_named_alone(source.job_output[0], chosen, self._store)
         if chosen:
             warn_of_mixing(candidates, chosen)
             needs_list = choice or _hadoop_reads_more(pattern, set(candidates).difference(chosen))
@@ -133,8 +135,6 @@ class _Search:
             return FoundInput(index, chosen, for_hadoop)
         if source.job_output:
             check_empty_output(self._store, *source.job_output)
-            if not source.job_output[1]:
-                warn_of_named_alone(self._store, source.job_output[0])
             return FoundInput(index, [], [])
         self._leave_out(index, choice.error_if_none(pattern) if choice else None)
         return None

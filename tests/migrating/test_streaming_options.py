@@ -176,7 +176,7 @@ def test_any_key_fields_give_the_jars_parts(standalone, tmp_path_factory, option
 
     def with_ties_in_any_order(part):
         keys = [line.partition("|")[0].encode() for line in part.splitlines()]
-        return [fields.rank(key) if fields.order_specs else key for key in keys], sorted(
+        return [fields.rank(key) if fields.order_ranges else key for key in keys], sorted(
             part.splitlines()
         )
 

@@ -89,6 +89,7 @@ def days(local):
         (lambda p: p.get("to", "y") == "y", "1y 2y 3y"),
         (lambda p: "to" in p and p["day"] == MAY_FIRST, "1x 1y"),
         (lambda p: isinstance(p, dict) and list(p.values()) == [MAY_FIRST, "x"], "1x"),
+        (lambda p: '"y"' in json.dumps(p, default=str) and "y'" in str(p), "1y 2y 3y"),
         (lambda p: len(p) == 2, "1x 1y 2x 2y 3x 3y"),
     ],
 )
@@ -150,7 +151,8 @@ def test_choosing_a_week_takes_few_requests(s3, s3_server):
         f"{s3.base}/t", partitions={"day": date}, where=lambda p: p["day"] < date(2024, 5, 8)
     )
     s3_server.requests.clear()
-    assert s3.manager.create_job(input_paths=source).run().stats["input_records"] == 7
+    job = s3.manager.create_job(input_paths=source, serialization=PICKLED)
+    assert job.run().stats["input_records"] == 7
     assert len(s3_server.requests) < 50
 
 

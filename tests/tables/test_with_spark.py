@@ -102,11 +102,16 @@ def test_a_day_is_replaced_in_sparks_types(local, spark, name):
     assert seen_by_spark(spark, table, name) == (types, [ROWS[0], *ROWS[2:], (*new.values(),)])
 
 
-def test_the_empty_string_as_a_partition(local, spark):
+def test_the_warning_about_the_empty_string_is_true(local, spark):
     rows = [{"id": 1, "city": ""}, {"id": 2, "city": "x"}]
-    from_conf(local, rows, partition_by="city").run()
+    [warning] = from_conf(local, rows, partition_by="city").run().warnings
+    assert "Spark refuses" in warning
+    with pytest.raises(Exception, match="empty partition column value"):
+        spark.read.parquet(f"{local.base}/table")
+    rows[0]["city"] = None
+    from_conf(local, rows, partition_by="city", overwrite=True).run()
     found = spark.read.parquet(f"{local.base}/table").collect()
-    assert in_order(row.asDict() for row in found) == rows
+    assert in_order(row.asDict() for row in found) == in_order(rows)
 
 
 @pytest.mark.parametrize("store", STORES)

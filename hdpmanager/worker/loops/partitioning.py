@@ -33,6 +33,7 @@ class PartitionSink(Sink):
         self._waiting = NamedOutputs(stored, context.spec, context.host.scratch)
         self._parts = PartSeries(context, stored)
         self._folders: dict[tuple[Any, ...], str] = {}
+        self._has_warned = False
 
     def expect(self, schema: Any) -> None:
         self._parts.expect(schema)
@@ -73,7 +74,14 @@ class PartitionSink(Sink):
         for column, value in zip(self._columns, values):
             tally.note_partition_types(column, filter(None, [type_name(column, value)]))
             common_type(column, tally.partition_types[column])  # This raises at the record.
-        return "/".join(map(folder_name, self._columns, values))
+        folder = "/".join(map(folder_name, self._columns, values))
+        if "=/" in f"{folder}/" and not self._has_warned:
+            self._has_warned = True
+            self._context.warn(
+                "a partition column holds the empty string. Spark refuses a table with a folder "
+                "such as city=, so give None in its place if Spark is to read this one."
+            )
+        return folder
 
     def close(self) -> None:
         self._context.leave_input()

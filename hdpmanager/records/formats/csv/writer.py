@@ -28,6 +28,8 @@ class CsvWriter(TableWriter):
         self._size = 0
         # The csv module quotes only the line ends that occur in its own terminator.
         dialect = {**table.dialect, "delimiter": table.delimiter or ",", "lineterminator": "\r\n"}
+        if not (table.quote or dialect["escapechar"]):
+            dialect["quotechar"] = None  # Where nothing is quoted, a quote is text like any other.
         file = SimpleNamespace(write=self._add_line)
         self._plain = self._quoted = csv.writer(file, **dialect)
         if table.quote:
