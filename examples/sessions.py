@@ -37,7 +37,7 @@ if __name__ == "__main__":
             input_paths=Path(__file__).parent / "data/access.log",
             mapper=Hits,
             reducer=Sessions,
-            serialization={"input": "raw", "inter": "pickle"},
+            serialization={"input": "raw"},
             sort_values=itemgetter("time"),
             max_errors=10,
         )
