@@ -7,7 +7,7 @@ from typing import Any
 
 from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, InvalidJobError, RecordError
-from hdpmanager.fs.paths import base_name, child
+from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import Where
 from hdpmanager.records.partitions import values_in
@@ -19,9 +19,10 @@ class _Undecided(BaseException):
 
 
 class _ValuesSoFar(dict[str, Any]):
-    """Holds the values of a folder that may have further partition folders below it.
+    """Holds the partition values in a folder's path. Deeper folders may add more columns.
 
-    Any question but for a value that it has could get another answer further down.
+    Looking up a column that is here works as usual. Looking up another, or using the dict as a
+    whole, raises `_Undecided`, since a deeper folder could change the result.
     """
 
     def _undecided(self, *_: Any, **__: Any) -> Any:
@@ -46,7 +47,10 @@ class Choice:
         self._last_rejected: tuple[str, dict[str, Any]] | None = None
 
     def keeps(self, folder: str, values: dict[str, Any] | None = None) -> bool:
-        """Tell whether a folder's files are read. `values` stand for those in its path."""
+        """Tell whether `where` accepts a folder, so that its files are to be read.
+
+        If `values` is given, it is used instead of the partition values in the folder's path.
+        """
         if folder not in self._answers:
             values = self._values(folder) if values is None else values
             try:
@@ -81,7 +85,7 @@ class Choice:
             raise InvalidJobError(str(error)) from None
 
     def error_if_none(self, pattern: str) -> HadoopFileNotFoundError | None:
-        """Return the error for an input with no files, if `where` has rejected any."""
+        """Return the error for an input with no files, if `where` has rejected a folder."""
         if not self._last_rejected:
             return None
         folder, values = self._last_rejected
@@ -103,12 +107,17 @@ def walk_chosen(store: Store, pattern: str, choice: Choice) -> list[File]:
         if not names:
             # A folder in the list must have all its entries there too, as in a walk.
             found += [file for file in level if not file.is_dir] + folders
-            folders = [file for file in folders if not globs.is_hidden(base_name(file.path))]
+            folders = [file for file in folders if _is_entered(store, file.path)]
         name = names.pop(0) if names else "*"
         level = store.glob([child(globs.escape(folder.path), name) for folder in folders])
     return found
 
 
+def _is_entered(store: Store, folder: str) -> bool:
+    leads_back = globs.is_within(store.resolve_links(parent(folder)), store.resolve_links(folder))
+    return not (leads_back or globs.is_hidden(base_name(folder)))
+
+
 def globs_for(files: list[File]) -> list[str]:
     """Return few globs that match all the files, one for each of their folders."""
-    return sorted({child(globs.escape(file.path.rpartition("/")[0]), "*") for file in files})
+    return sorted({child(globs.escape(parent(file.path)), "*") for file in files})

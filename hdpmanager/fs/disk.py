@@ -66,6 +66,10 @@ class DiskStore(DirectStore):
         with os_errors(f"rename {source} to {target}"):
             os.rename(source, target)
 
+    def replace(self, source: str, target: str) -> None:
+        with os_errors(f"rename {source} to {target}"):
+            os.replace(source, target)
+
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
         for path in paths:
             with os_errors(f"remove {path}"), suppress(FileNotFoundError):

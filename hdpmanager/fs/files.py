@@ -12,7 +12,6 @@ from typing import Any, Protocol
 
 from hdpmanager import errors, globs
 from hdpmanager.errors import InvalidJobError, os_errors
-from hdpmanager.fs.delta_log import live_files
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.listing import warn_of_mixing
 from hdpmanager.fs.markers import refuse_half_published
@@ -86,6 +85,8 @@ class HadoopFs:
         table: InputTable | None = None,
     ) -> Iterator[Any]:
         if form.has_log:
+            from hdpmanager.fs.delta_log import live_files
+
             files, table, _ = live_files(self._store, pattern, form)
         else:
             files = self._readable(pattern)

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
-from pathlib import Path
-
 from hdpmanager.errors import HadoopFileNotFoundError, OutputExistsError
 from hdpmanager.fs.markers import MARKER, refuse_half_published
 from hdpmanager.fs.owners import owned_name, owner_is_dead
@@ -69,8 +66,7 @@ class MarkedPublisher(Publisher):
     def _mark(self, folder: str, claim: str) -> None:
         path = child(child(folder, MARKER), claim)
         self._store.make_parents(path)
-        with tempfile.NamedTemporaryFile() as empty:
-            self._store.put(Path(empty.name), path)
+        self._store.put_bytes(b"", path)
 
     def _names_in(self, folder: str) -> list[str]:
         return [file.path for file in self._store.glob([child(escape(folder), "*")])]

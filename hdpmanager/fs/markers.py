@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cache
 
 from hdpmanager.errors import HadoopRunException, HdpError
-from hdpmanager.fs.paths import base_name, child, parent
+from hdpmanager.fs.paths import base_name, child, is_object_store, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape
 
@@ -35,6 +36,16 @@ def is_claimed(store: Store, marker: str) -> bool:
 def refuse_marked(store: Store, folder: str) -> None:
     if not store.has_rename(folder) and (marker := store.stat(child(folder, MARKER))):
         refuse_half_published(store, [marker])
+
+
+def behind_links(store: Store, files: Sequence[File]) -> list[File]:
+    """Return the files by their real paths, since a link on the disk may lead into a table."""
+    real_folder = cache(lambda path: path if is_object_store(path) else store.resolve_links(path))
+    real_paths = (child(real_folder(parent(file.path)), base_name(file.path)) for file in files)
+    return [
+        file if path == file.path else file._replace(path=path)
+        for file, path in zip(files, real_paths)
+    ]
 
 
 def find_beside_or_above(store: Store, found: Sequence[File], names: Collection[str]) -> list[File]:

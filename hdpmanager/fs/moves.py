@@ -7,11 +7,9 @@ every step can be repeated, and anyone may finish a list, even while its owner i
 from __future__ import annotations
 
 import json
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from hdpmanager.errors import (
@@ -20,7 +18,7 @@ from hdpmanager.errors import (
     HdpError,
     OutputExistsError,
 )
-from hdpmanager.fs.markers import find_beside_or_above
+from hdpmanager.fs.markers import behind_links, find_beside_or_above
 from hdpmanager.fs.owners import owned_name, owner_is_dead, short_hash
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
@@ -110,10 +108,10 @@ class Mover:
             with suppress(HdpError):  # Whoever may write to the folder must be able to add a list.
                 if folder := self._store.stat(self._path):
                     self._store.copy_access(folder, self._lists)
-        with tempfile.TemporaryDirectory() as scratch:
-            local = Path(scratch, "moves")
-            local.write_text(json.dumps({"version": _FORMAT_VERSION, **moves._asdict()}, indent=1))
-            self._store.put(local, self._claim)
+        # The claim takes the way of the files, so it fails if they could not be renamed either.
+        text = json.dumps({"version": _FORMAT_VERSION, **moves._asdict()}, indent=1)
+        self._store.put_bytes(text.encode(), staged := child(self.staging, "_claim"))
+        self._store.rename(staged, self._claim)
 
     def _rivals(self, moves: Moves, suffix: str) -> list[tuple[str, Moves]]:
         others = [each for each in _entries(self._store, self._lists) if each.path != self._claim]
@@ -135,11 +133,7 @@ class Mover:
         missing, before = self._missing(moves), None
         while missing and missing != before:
             for folder, names in missing.items():
-                target = self._below(folder)
-                self._store.make_parents(child(target, base_name(names[0])))
-                # Another run may be moving the same files.
-                with suppress(HadoopFileNotFoundError, OutputExistsError):
-                    self._store.move_into([child(staging, name) for name in names], target)
+                self._move_in([child(staging, name) for name in names], folder, list_path)
             missing, before = self._missing(moves), missing
         if not missing:
             self._store.remove(list(map(self._below, moves.removed)), trash=True)
@@ -152,6 +146,20 @@ class Mover:
                 f"them back. Or remove that list, and write {moves.locked} again before anyone "
                 "reads them, since they may hold both old and new rows."
             )
+
+    def _move_in(self, paths: list[str], folder: str, list_path: str) -> None:
+        target = self._below(folder)
+        try:
+            self._store.make_parents(child(target, base_name(paths[0])))
+            # Another run may be moving the same files.
+            with suppress(HadoopFileNotFoundError, OutputExistsError):
+                self._store.move_into(paths, target)
+        except HdpError as error:
+            raise HadoopRunException(
+                f"{error}. No old file has been removed yet. Once that is mended, the next run "
+                "finishes the replacement. To give it up instead, remove those new files in "
+                f"{list_path} that have arrived, and then that list."
+            ) from None
 
     def _missing(self, moves: Moves) -> dict[str, list[str]]:
         """Return the staged files that have not arrived, by their subfolder."""
@@ -177,11 +185,15 @@ class Mover:
 
 
 def refuse_unfinished(store: Store, found: Sequence[File], read: Sequence[File]) -> None:
-    """Raise if a list of moves has locked a file in `read`. `found` is all that the walk gave."""
-    folders = {parent(file.path) for file in read if "=" in base_name(parent(file.path))}
-    if not folders:
+    """Raise if a list of moves has locked a file in `read`. `found` has hidden names too."""
+    one_of_each = list({parent(file.path): file for file in read}.values())
+    real = [
+        file for file in behind_links(store, one_of_each) if "=" in base_name(parent(file.path))
+    ]
+    if not real:
         return
-    for lists in find_beside_or_above(store, found, [MOVES_FOLDER]):
+    folders = {parent(file.path) for file in real}
+    for lists in behind_links(store, find_beside_or_above(store, [*found, *real], [MOVES_FOLDER])):
         table = parent(lists.path)
         for _, moves in _read(store, _entries(store, lists.path), _LIST):
             if locked := [name for name in moves.locked if child(table, name) in folders]:
@@ -205,8 +217,7 @@ def _read(store: Store, entries: list[File], suffix: str) -> Iterator[tuple[str,
             with closing(store.read([file])) as streams:
                 moves = _parsed(next(streams).read())
         except (HdpError, ValueError, LookupError, TypeError) as error:
-            # The owner of a claim that is still being written has yet to look for rivals.
-            if suffix == _LIST and store.stat(file.path):
+            if store.stat(file.path):
                 raise HadoopRunException(f"cannot read the list {file.path}: {error}") from None
         else:
             yield file.path, moves

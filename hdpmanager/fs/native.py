@@ -107,6 +107,10 @@ class NativeStore(DirectStore):
         bare = (split_origin(source)[1], split_origin(target)[1])
         self._call(f"rename {source} to {target}", self._client.rename, *bare)
 
+    def replace(self, source: str, target: str) -> None:
+        bare = (split_origin(source)[1], split_origin(target)[1])
+        self._call(f"rename {source} to {target}", self._client.rename, *bare, True)
+
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
         for path in paths:
             try:

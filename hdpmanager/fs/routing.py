@@ -13,7 +13,10 @@ from hdpmanager.globs import split_origin
 
 class RoutingStore(Store):
     def __init__(self, store_of: Callable[[str], Store], default: str) -> None:
-        """Route by `store_of`, which is given a path's file system, or else `default`."""
+        """Send each path to the store that `store_of` returns for the path's file system.
+
+        A path that names no file system is taken to be on the file system `default`.
+        """
         self._store_of = store_of
         self._default = default
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from datetime import datetime
@@ -75,6 +76,12 @@ class Store(ABC):
 
     def stat(self, path: str) -> File | None:
         return next(iter(self.glob([globs.escape(path)])), None)
+
+    def put_bytes(self, content: bytes, path: str) -> None:
+        """Make a small file under a new name in an existing folder."""
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "content").write_bytes(content)
+            self.put(Path(folder, "content"), path)
 
     def publish(self, staging: str, target: str) -> None:
         """Rename something whose name is unique, while others may be racing for the target."""

@@ -6,11 +6,10 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
-from functools import cache
 
 from hdpmanager.errors import HadoopRunException, InvalidJobError
-from hdpmanager.fs.markers import find_beside_or_above
-from hdpmanager.fs.paths import base_name, child, is_object_store, parent
+from hdpmanager.fs.markers import behind_links, find_beside_or_above
+from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape, is_within
 from hdpmanager.warning import warn
@@ -25,20 +24,18 @@ def refuse_logged_tables(
 ) -> None:
     """Raise if a file in `read` lies in a table, such as Delta Lake's, that may keep removed files.
 
-    `found` is all that the walk gave. A file that one of the `patterns` names outright is allowed.
+    `found` lists the input, with hidden names. A file that a pattern names outright is allowed.
     """
     named = set(patterns)
     _refuse_transactional(read, named)
     files = [f for f in read if f.path.endswith(_DATA_SUFFIXES) and escape(f.path) not in named]
     if not files:
         return
-    # A link on the disk may lead into a table.
-    real_folder = cache(lambda path: path if is_object_store(path) else store.resolve_links(path))
-    data = [child(real_folder(parent(file.path)), base_name(file.path)) for file in files]
-    linked = [file._replace(path=path) for file, path in zip(files, data) if path != file.path]
+    real = behind_links(store, files)
+    data = [file.path for file in real]
     _refuse_iceberg(store, data)
-    logs = find_beside_or_above(store, [*found, *linked], _FORMATS)
-    for log in sorted({real_folder(each.path) for each in logs}):
+    logs = find_beside_or_above(store, [*found, *real], _FORMATS)
+    for log in sorted({each.path for each in behind_links(store, logs)}):
         table, name = parent(log), _FORMATS[base_name(log)]
         if not any(is_within(path, table) and not is_within(path, log) for path in data):
             continue

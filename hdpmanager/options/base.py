@@ -12,15 +12,17 @@ S = TypeVar("S", bound="Options")
 
 
 class Option:
-    """Declares one option, with its default, its check and its text.
+    """Declares one option, with its default, the check of its value and its documentation.
 
     :param doc: Its row in the manual, and its flag's help.
     :param flag_help: Its flag's help, where that differs.
     :param commands: The commands that have a flag for it.
     :param only_for: The kinds of task that it applies to. Default: all.
-    :param changes_output: Whether `resume` compares it.
-    :param needs_driver: Whether `export` refuses it.
-    :param is_resolved: Planning turns it into something else, and tasks never see it.
+    :param changes_output: Whether the option can change the job's output. If so, `resume` compares
+        its value with that of the earlier run.
+    :param needs_driver: Whether the option works only while the driver runs. If so, `export`
+        refuses a job that sets it.
+    :param is_resolved: Whether only planning reads the option. Tasks then see only its default.
     """
 
     def __init__(

@@ -14,6 +14,8 @@ from hdpmanager.records.text_values import TYPES, from_text
 from hdpmanager.records.values import brief, from_numpy
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
+#: A task notes this beside "int" if a partition column could not become "float".
+INEXACT_INT = "large int"
 _MOST_NAME_BYTES = 255
 #: Hive escapes the first set. Hadoop's XML cannot hold the second, and on S3 the last hides a name.
 _ESCAPED = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\[\\\]^{]|[\ufffe\uffff]|(?<=_\$folder)\$\Z""")
@@ -102,10 +104,16 @@ def _unfit(column: str, value: Any, why: str) -> RecordError:
 
 def common_type(column: str, names: Collection[str]) -> str | None:
     """Return the one type that holds values of all the named types, or None if there are none."""
-    if set(names) == {"int", "float"}:
+    if INEXACT_INT in names and "float" in names:
+        raise RecordError(
+            f"the partition column {column!r} has fractions, and a whole number that a float "
+            "cannot hold. Give it one type."
+        )
+    names = set(names) - {INEXACT_INT}
+    if names == {"int", "float"}:
         return "float"
-    if len(set(names)) > 1:
-        one, other, *_ = sorted(set(names))
+    if len(names) > 1:
+        one, other, *_ = sorted(names)
         raise RecordError(
             f"the partition column {column!r} is {one} in one record and {other} in another. "
             "Give it one type."

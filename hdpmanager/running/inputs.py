@@ -13,7 +13,6 @@ from hdpmanager.errors import (
     InvalidJobError,
 )
 from hdpmanager.fs.choosing import Choice, globs_for, walk_chosen
-from hdpmanager.fs.delta_log import live_files
 from hdpmanager.fs.listing import (
     check_empty_output,
     warn_of_mixing,
@@ -140,6 +139,8 @@ class _Search:
         return None
 
     def _live(self, index: int, choice: Choice | None) -> FoundInput | None:
+        from hdpmanager.fs.delta_log import live_files
+
         pattern, form = self._patterns[index], self._sources[index].bare_format
         if not self._store.glob([pattern]):
             self._leave_out(index, None)

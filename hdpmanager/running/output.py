@@ -41,6 +41,11 @@ class Output(Protocol):
     #: These are the partitions whose earlier data `publish` has removed.
     replaced: Sequence[str]
 
+    @property
+    def has_joined_runs(self) -> bool:
+        """Whether runs with ``overwrite="partitions"`` have written here."""
+        return True
+
     def look(self) -> object:
         """Look again at what is there."""
 
@@ -79,7 +84,6 @@ class OutputFolder(Output):
 
     @property
     def has_joined_runs(self) -> bool:
-        """Whether runs with ``overwrite="partitions"`` have written here."""
         return any(_OF_JOINED_RUNS.match(base_name(file.path)) for file in self.files)
 
     def look(self) -> list[File]:

@@ -11,7 +11,7 @@ from hdpmanager.errors import OutputExistsError, RecordError
 from hdpmanager.fs.stored_columns import PartitionTypes
 from hdpmanager.records.formats.fidelity import is_kept
 from hdpmanager.records.partitions import folder_name, type_name, values_in
-from hdpmanager.records.text_values import TYPES
+from hdpmanager.records.text_values import TYPES, from_text
 from hdpmanager.records.values import brief
 
 
@@ -24,10 +24,10 @@ class PartitionIndex:
         #: The table's types win, where it has any.
         self.types = {name: (of_table or {}).get(name) or kind for name, kind in of_run.items()}
         self._of_run = _known(of_run)
-        self._guessed = [name for name in self.types if not (of_table or {}).get(name)]
         #: This holds the spellings of each partition, and of each folder above one.
         self._folders: dict[tuple[Any, ...], list[str]] = {}
-        self._values: dict[str, set[Any]] = {name: set() for name in self.types}
+        #: This holds each column's values, by what a tool that guesses types would take them for.
+        self._lookalikes: dict[str, dict[Any, set[Any]]] = {name: {} for name in self.types}
         for partition in sorted(partitions):
             self._add(partition)
 
@@ -41,7 +41,7 @@ class PartitionIndex:
             spellings = self._folders.setdefault(_key([*values.values()][:depth]), [])
             if "/".join(names[:depth]) not in spellings:
                 spellings.append("/".join(names[:depth]))
-            self._values[column].add(value)
+            self._lookalikes[column].setdefault(_as_guessed(value), set()).add(value)
 
     def folders_for(self, staged: str) -> list[str]:
         """Return the folders that a staged partition replaces. Its files go into the first."""
@@ -65,23 +65,30 @@ class PartitionIndex:
                 f"the partition column {column!r} is {kind} in the table, which cannot hold this "
                 f"run's {brief(value)}"
             )
-        if value not in self._values[column]:
-            self._refuse_lookalike(column, value)
+        self._refuse_lookalike(column, value)
         return value
 
     def _refuse_lookalike(self, column: str, value: Any) -> None:
         """Raise if other tools would take a new partition for one that is there, and read both."""
-        for other in self._values[column]:
-            if isinstance(value, datetime) and other and bool(value.tzinfo) != bool(other.tzinfo):
-                raise _misfit(
-                    f"the partition column {column!r} mixes times with and without a zone"
-                )
-            are_texts = isinstance(value, str) and other and column in self._guessed
-            if are_texts and (value + other).isdecimal() and value and int(value) == int(other):
-                raise _misfit(
-                    f"the table has {column}={other}, and this run the text {value!r}, which may "
-                    "mean the same. Give the column as an int, or spelled as in the table"
-                )
+        known = self._lookalikes[column]
+        if isinstance(value, datetime) and any(
+            other and bool(other.tzinfo) != bool(value.tzinfo) for other in known
+        ):
+            raise _misfit(f"the partition column {column!r} mixes times with and without a zone")
+        if (alike := known.get(_as_guessed(value))) and value not in alike:
+            raise _misfit(
+                f"the table has {column}={min(alike)}, and this run the text {value!r}, which may "
+                "mean the same. If so, spell it as the table does, or give it as a number or a "
+                "time. If not, make the new partition's folder first"
+            )
+
+
+def _as_guessed(value: Any) -> Any:
+    for kind in ("Decimal", "datetime") if isinstance(value, str) and value.strip() else ():
+        with suppress(ValueError):
+            guess = from_text(value, kind)
+            return guess if kind == "datetime" or guess.is_finite() else value
+    return value
 
 
 def _known(types: PartitionTypes) -> Mapping[str, str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from contextlib import closing, suppress
-from pathlib import Path
 
 from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
@@ -32,9 +31,7 @@ def kept_result(
     return None
 
 
-def write_record(
-    result: JobResult, made_from: str, output: Output, store: Store, folder: Path
-) -> None:
+def write_record(result: JobResult, made_from: str, output: Output, store: Store) -> None:
     if not (place := output.place_record(made_from)):
         return
     path, sizes = place
@@ -46,6 +43,4 @@ def write_record(
         "stats": result.stats,
         "job_id": result.job_id,
     }
-    local = folder / "record.json"
-    local.write_text(json.dumps(record, indent=1, sort_keys=True) + "\n")
-    store.put(local, path)
+    store.put_bytes(json.dumps(record, indent=1, sort_keys=True).encode() + b"\n", path)

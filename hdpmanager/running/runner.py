@@ -33,7 +33,6 @@ from hdpmanager.running.inputs import find_inputs
 from hdpmanager.running.monitor import RunMonitor
 from hdpmanager.running.one_schema import odd_parts
 from hdpmanager.running.output import Output, OutputFolder
-from hdpmanager.running.table_output import TableOutput
 from hdpmanager.warning import warn
 from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.outcome import Tally
@@ -74,13 +73,13 @@ class Runner:
         self._overwrite = plan.may_overwrite(as_input_job)
         self._output: Output
         if plan.options.replaces_partitions:
+            from hdpmanager.running.table_output import TableOutput
+
             self._output = TableOutput(self._store, plan)
         else:
             self._output = OutputFolder(
                 self._store, plan.output_path, bool(plan.options.partition_by)
             )
-            if self._output.has_joined_runs and plan.options.overwrite is None:
-                self._overwrite = False  # Other runs' partitions are never deleted by default.
         #: The earlier run's output is kept if the input files are the same, or are gone.
         self._earlier = earlier if self._output.existing else None
         if not self._earlier:
@@ -88,7 +87,10 @@ class Runner:
 
     def _check_output(self) -> None:
         is_resumable = self._plan.options.resume and self._output.find_record("") is not None
-        self._output.check(is_resumable or self._overwrite)
+        if self._output.has_joined_runs:  # Other runs' partitions are never deleted by default.
+            self._output.check(bool(self._plan.options.overwrite))
+        else:
+            self._output.check(is_resumable or self._overwrite)
 
     def run(self) -> FinishedRun:
         for text in self._plan.warnings:
@@ -166,7 +168,7 @@ class Runner:
             self._rewrite(odd_parts(plan.spec, tally))
             finish_output(work, tally, self._store)
             if made_from:
-                resume.write_record(result, made_from[0], self._output, self._store, work.folder)
+                resume.write_record(result, made_from[0], self._output, self._store)
         return result, tally
 
     def _find_key_cuts(self, inputs: FoundInputs) -> KeyCuts:

@@ -5,22 +5,25 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import datetime
 
 from hdpmanager import globs
 from hdpmanager.errors import HdpError, OutputExistsError, RecordError
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.markers import find_beside_or_above, refuse_marked
-from hdpmanager.fs.paths import base_name, parent
+from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.fs.stored_columns import stored_columns
-from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.codecs import codec_of, decompressed
 from hdpmanager.records.format_table import FORMATS, SAVED_AS
+from hdpmanager.records.formats import read_records
 from hdpmanager.records.formats.base import Reading, RecordFormat
 from hdpmanager.records.formats.tables import TableFormat
 from hdpmanager.records.partitions import split_name
 from hdpmanager.records.parts import PARTITION_RECORD
 from hdpmanager.records.signatures import HEAD_BYTES, refuse_binary
+from hdpmanager.records.splits import Split
 from hdpmanager.running.input_checks import head_of
 
 #: These folders hold a log that would have to be changed along with the files.
@@ -50,7 +53,12 @@ class TableFiles:
         self.by_folder: dict[str, list[File]] = {}
         for entry in self.entries:
             self.by_folder.setdefault(self.name_of(parent(entry.path)), []).append(entry)
-        self.partitions = [name for name in self.by_folder if self._depth(name) == len(columns)]
+        folders = (self.name_of(entry.path) for entry in self.entries if entry.is_dir)
+        #: These include the empty partitions, which `partitions` leaves out.
+        self.leaf_folders = [name for name in folders if self._depth(name) == len(columns)]
+        self.partitions = [name for name in self.leaf_folders if name in self.by_folder]
+        #: This is the file that `stored_columns` has taken the table's format from.
+        self.model: File | None = None
 
     def name_of(self, path: str) -> str:
         return path.removeprefix(self._path).removeprefix("/")
@@ -86,6 +94,12 @@ class TableFiles:
         )
 
     def check_replaceable(self, partition: str) -> None:
+        path = child(self._path, partition)
+        if (real := self._store.resolve_links(path)) != path:
+            raise OutputExistsError(
+                f"the partition {path} is a link to {real}, whose files may belong elsewhere too. "
+                "Nothing is replaced."
+            )
         for file in self.by_folder.get(partition, ()):
             if not (
                 self._is_data(file) or (_MARKER.fullmatch(base_name(file.path)) and not file.is_dir)
@@ -125,16 +139,34 @@ class TableFiles:
         files.sort(key=lambda file: (file.modified, file.path), reverse=True)
         problem = f"{self.name_of(files[0].path)} is not in the job's format" if files else None
         for file in filter(self._is_data, files[:_MOST_TRIED]):
-            if not isinstance(self._form, TableFormat):
-                return None
             try:
-                columns = stored_columns(self._store, file, self._form, Reading(is_trusted=True))
+                columns = self._columns_of(file)
             except HdpError as error:
-                problem = f"{self.name_of(file.path)} cannot be read: {error}"
+                problem = f"{self.name_of(file.path)} is not in the job's format ({error})"
                 continue
-            if not columns or self._form.column_types(columns):
+            if columns != "":
+                self.model = file
                 return columns
-            problem = None  # Hive leaves files that have neither rows nor columns.
+            problem = None
         if problem:
             raise self._no_table(problem)
         return None
+
+    def _columns_of(self, file: File) -> str | None:
+        """Return None if the format states no columns, and "" for a file with nothing in it."""
+        form, reading = self._form, Reading(encoding_errors="surrogateescape", is_trusted=True)
+        if isinstance(form, TableFormat) and (
+            columns := stored_columns(self._store, file, form, reading)
+        ):
+            names = list(form.column_types(columns))
+            if form.is_text and len(names) == 1 and re.search("[,;\t|\x01]", names[0]):
+                raise RecordError("it has another separator, which Csv(delimiter=...) must name")
+            return columns if names else ""
+        # Text has no signature, so its first record must show that it is in the format.
+        with closing(self._store.read([file])) as streams:
+            split = Split(decompressed(file.path, next(streams)), "its start")
+            for record in read_records(form, split, reading):
+                if not isinstance(record, dict):
+                    raise RecordError("its records have no columns")
+                return None
+        return ""

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import secrets
-import tempfile
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from hdpmanager.errors import OutputExistsError
@@ -17,8 +16,9 @@ from hdpmanager.fs.store import File, Store
 from hdpmanager.fs.stored_columns import PartitionTypes, read_table_file, table_file
 from hdpmanager.globs import escape, is_hidden
 from hdpmanager.plan import JobPlan
+from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.tables import TableFormat
-from hdpmanager.records.parts import RECORD_NAME, SKIPPED_FOLDER, TABLE_NAME
+from hdpmanager.records.parts import JOB_FILE, RECORD_NAME, SKIPPED_FOLDER, TABLE_NAME
 from hdpmanager.running.output import Output
 from hdpmanager.running.partition_matching import PartitionIndex
 from hdpmanager.running.table_files import TableFiles
@@ -31,14 +31,15 @@ class TableOutput(Output):
     def __init__(self, store: Store, plan: JobPlan) -> None:
         self._store = store
         self._columns = plan.options.partition_by
-        self._form = plan.spec.bare_output_format.without(self._columns)
+        self._writer = plan.spec.bare_output_format.without(self._columns)
+        self._form = make_format(plan.serializer_of())
         self.path = store.resolve_links(plan.output_path)
         whole = publisher_for(store, self.path)
         whole.mend(store.glob([escape(self.path), whole.leftovers]))
         self._mover = Mover(store, self.path)
         self._mover.mend()
         self.staging = self._mover.staging
-        self._tag = f"-{secrets.token_hex(6)}"
+        self._tag = _new_tag()
         self._before = self._files_in(self.path)
         self.existing = self._before.folder
         self.replaced = []
@@ -58,8 +59,15 @@ class TableOutput(Output):
         return self._before.stored_columns()
 
     def for_tasks(self) -> SharedInputs:
-        columns, form = self._stored_columns, self._form
+        columns, form = self._stored_columns, self._writer
         if columns and isinstance(form, TableFormat):
+            stored = {name.casefold(): name for name in form.column_types(columns)}
+            for name in form.named_columns or ():
+                if name not in stored.values() and name.casefold() in stored:
+                    raise OutputExistsError(
+                        f"the table {self.path} spells the column {name!r} as "
+                        f"{stored[name.casefold()]!r}. Spell it like that."
+                    )
             columns = form.extended(columns)
         return SharedInputs(table_columns=columns, part_tag=self._tag)
 
@@ -91,12 +99,16 @@ class TableOutput(Output):
         staged, of_table = self._files_in(self.staging), read_table_file(self._store, self.path)
         has_data = bool(self._before.partitions)
         index = PartitionIndex(
-            self._before.partitions, of_table, read_table_file(self._store, self.staging) or {}
+            self._before.leaf_folders, of_table, read_table_file(self._store, self.staging) or {}
         )
         moves = self._moves(staged, index)
         if not has_data:
-            moves = moves._replace(founds=[self._column_types(staged), index.types])
-        self._mover.commit(moves, lambda: self._check_unchanged(moves, of_table, index.types))
+            moves = moves._replace(
+                founds=[self._column_types(staged.stored_columns()), index.types]
+            )
+        self._mover.commit(
+            moves, lambda: self._check_unchanged(moves, staged, of_table, index.types)
+        )
         self._mover.finish(moves)
         self.replaced = [name for name in moves.locked if name in self._before.partitions]
 
@@ -106,28 +118,40 @@ class TableOutput(Output):
         locked = sorted({folder for folders in targets.values() for folder in folders})
         for partition in locked:
             before.check_replaceable(partition)
-        added = {
-            staged.name_of(file.path): folder
-            for name, (folder, *_) in {**targets, SKIPPED_FOLDER: [SKIPPED_FOLDER]}.items()
-            for file in staged.by_folder.get(name, ())
-            if not base_name(file.path).startswith(".")
-        }
-        old = [
-            file for name in (*locked, SKIPPED_FOLDER) for file in before.by_folder.get(name, ())
-        ]
+        added: dict[str, str] = {}
+        taken: set[str] = set()
+        for name, (folder, *_) in {**targets, SKIPPED_FOLDER: [SKIPPED_FOLDER]}.items():
+            files = staged.by_folder.get(name, [])
+            paths = [file.path for file in files if not base_name(file.path).startswith(".")]
+            if folder in taken:  # The values 2 and 2.0 were staged apart, under the same names.
+                paths = self._retagged(paths)
+            taken.add(folder)
+            added.update(dict.fromkeys(map(staged.name_of, paths), folder))
+        old = [file for name in locked for file in before.by_folder.get(name, ())]
         # The record of a run that wrote the whole table would let that run replace all of it again.
-        old += [
-            file for file in before.by_folder.get("", ()) if base_name(file.path) == RECORD_NAME
-        ]
+        for folder, pattern in (SKIPPED_FOLDER, JOB_FILE), ("", re.escape(RECORD_NAME)):
+            files = before.by_folder.get(folder, [])
+            old += [f for f in files if re.fullmatch(pattern, base_name(f.path)) and not f.is_dir]
         added |= {TABLE_NAME: "", "_SUCCESS": ""}
         return Moves(base_name(self.staging), added, [before.name_of(f.path) for f in old], locked)
 
-    def _column_types(self, files: TableFiles) -> dict[str, str] | None:
-        columns, form = files.stored_columns(), self._form
+    def _retagged(self, paths: list[str]) -> list[str]:
+        tag = _new_tag()
+        renamed = [child(parent(path), base_name(path).replace(self._tag, tag)) for path in paths]
+        for path, new_path in zip(paths, renamed):
+            self._store.rename(path, new_path)
+        return renamed
+
+    def _column_types(self, columns: str | None) -> dict[str, str] | None:
+        form = self._form
         return form.column_types(columns) if columns and isinstance(form, TableFormat) else None
 
     def _check_unchanged(
-        self, moves: Moves, of_table: PartitionTypes | None, types: PartitionTypes
+        self,
+        moves: Moves,
+        staged: TableFiles,
+        of_table: PartitionTypes | None,
+        types: PartitionTypes,
     ) -> None:
         patterns = [child(escape(child(self.path, name)), "*") for name in moves.locked]
         before = {file for name in moves.locked for file in self._before.by_folder.get(name, ())}
@@ -136,22 +160,35 @@ class TableOutput(Output):
                 f"something else wrote to {parent(file.path)} while this job ran, so this run has "
                 "replaced nothing"
             )
-        if moves.founds:
-            columns = self._column_types(self._files_in(self.path))
-            is_alike = None in (columns, moves.founds[0]) or columns == moves.founds[0]
-            if not is_alike or read_table_file(self._store, self.path) not in (of_table, types):
-                raise OutputExistsError(
-                    f"another run has made the table {self.path} with other columns while this job "
-                    "ran. Run the job again, and it will take the table's."
-                )
+        model = self._before.model
+        if not (model and self._store.stat(model.path) == model):
+            self._check_same_table(staged)
+        if read_table_file(self._store, self.path) not in (of_table, types):
+            raise self._changed_columns()
         if of_table and of_table != types:  # A column that was all None has a type now.
-            with tempfile.TemporaryDirectory() as scratch:
-                Path(scratch, TABLE_NAME).write_bytes(table_file(types))
-                self._store.put(Path(scratch, TABLE_NAME), child(self.staging, "_types"))
-            self._store.replace(child(self.staging, "_types"), child(self.path, TABLE_NAME))
+            self._store.put_bytes(table_file(types), new := child(self.staging, "_types"))
+            self._store.replace(new, child(self.path, TABLE_NAME))
+
+    def _check_same_table(self, staged: TableFiles) -> None:
+        """Raise if the table has been made, or made anew, with other columns than the run has."""
+        now = self._files_in(self.path)
+        now.check()
+        theirs, ours = (self._column_types(each.stored_columns()) for each in (now, staged))
+        if ours and theirs not in (None, ours, self._column_types(self._stored_columns)):
+            raise self._changed_columns()
+
+    def _changed_columns(self) -> OutputExistsError:
+        return OutputExistsError(
+            f"another run has given the table {self.path} other columns while this job ran. Run "
+            "the job again, and it will take the table's."
+        )
 
     def abandon(self) -> None:
         self._mover.abandon()
+
+
+def _new_tag() -> str:
+    return f"-{secrets.token_hex(6)}"
 
 
 def _record_prefix(made_from: str) -> str:

@@ -118,7 +118,10 @@ class Host:
         raise NotImplementedError
 
     def part_name(self, place: int | None = None) -> str:
-        """Return the name of this task's part. A `place` numbers one of several in a folder."""
+        """Return the file name of this task's part.
+
+        If the task writes several parts into one folder, `place` is this part's number among them.
+        """
         ending = self.shared.part_tag + ("" if place is None else f"_{place:05d}")
         form = self.spec.bare_output_format
         return part_name(self.number, form, self.compression, self.feeds_reducers, ending)
@@ -131,7 +134,10 @@ class Host:
 
     @contextmanager
     def main_part(self) -> Iterator[Write]:
-        """Write this task's part of the main output. `omits_empty_part` delays making the file."""
+        """Write this task's part of the main output.
+
+        With `omits_empty_part`, the file is made only when the first bytes come.
+        """
         with ExitStack() as cleanup:
             opened: list[Write] = []
 
@@ -174,7 +180,7 @@ class Host:
         raise NotImplementedError
 
     def has_leftovers(self) -> bool:
-        """Tell whether the last split has left anything that the next one could see."""
+        """Tell whether the last mapper left state that the next could see, such as a global."""
         return False
 
     def start_afresh(self) -> None:

@@ -6,6 +6,7 @@ from datetime import date, datetime, timezone
 from pathlib import Path
 
 import pyarrow
+import pyarrow.parquet
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
@@ -59,6 +60,15 @@ def test_columns_and_where(local, table):
     assert rows == [{"id": number, "day": date(2024, 5, 1), "to": "x"} for number in (2, 4)]
     with pytest.raises(InvalidJobError, match="no column 'ID'"):
         read(local, table, Delta(["ID"]))
+
+
+def test_a_partition_column_keeps_its_type_in_a_copy(local):
+    rows = pyarrow.table({"p": pyarrow.array([1], "int16"), "a": [1]})
+    write_deltalake("t", rows, partition_by=["p"])
+    local.job(
+        input_paths=Input("t", "delta"), serialization={"output": "parquet"}, output_path="o"
+    ).run()
+    assert pyarrow.parquet.read_table("o").schema.field("p").type == "int16"
 
 
 def test_the_log_gives_the_partition_values(local, table):

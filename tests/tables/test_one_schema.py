@@ -75,6 +75,12 @@ def test_a_late_record_widens_the_parts_before_it(name):
     assert isinstance(output[0]["price"], float)
 
 
+@pytest.mark.parametrize("name", SCHEMA_OF)
+def test_records_side_by_side_widen_alike(name):
+    output = simulate([{"a": 1}, {"a": 2.4}], serialization={"output": name}).output
+    assert repr(output) == repr([{"a": 1.0}, {"a": 2.4}])
+
+
 def test_structs_and_decimals_widen_too():
     rows = [
         {"p": 1, "s": {"x": 1}, "d": Decimal("1.5")},

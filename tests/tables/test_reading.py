@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -108,6 +109,11 @@ def test_inputs_of_one_table_keep_their_own_mappers(site):
         Input("t", "raw", lambda line: line.title(), where=lambda p: p["n"] == "2"),
     ]
     assert sorted(site.output(input_paths=inputs)) == ["ONE", "Two"]
+
+
+def test_a_link_that_leads_back_is_not_followed(days):
+    Path("t/day=2024-05-01/up").symlink_to("..")
+    assert len(days.output(input_paths=Input("t", where=lambda p: p["to"] == "x"))) == 3
 
 
 def test_resume_counts_only_the_chosen_files(days):

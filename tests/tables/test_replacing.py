@@ -21,6 +21,7 @@ from hdpmanager import (
     Parquet,
     TaskError,
 )
+from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.moves import Mover
 from tests.formats.samples import as_orc, as_parquet
 from tests.support import wait_until, write_files
@@ -179,10 +180,80 @@ def test_partition_values_are_cast_or_learnt(local):
     assert repr(rows) == repr([{"id": "c", "day": 1}, {"id": "a", "day": None}])
 
 
-def test_text_that_may_be_a_number_of_the_table_is_refused(local):
-    local.write("table/day=01/a.parquet", as_parquet([{"id": "a"}]))
-    with pytest.raises(OutputExistsError, match="as an int"):
-        written(local, [{"id": "b", "day": "1"}], **NIGHTLY)
+@pytest.mark.parametrize(
+    ("old", "new"), [("01", "1"), ("2024-05-01 03:00:00.0", "2024-05-01 03:00")]
+)
+def test_text_that_may_mean_a_partition_of_the_table_is_refused(local, old, new):
+    local.write(f"table/day={old.replace(':', '%3A')}/a.parquet", as_parquet([{"id": "a"}]))
+    written(local, [{"id": "b", "day": "other"}], **NIGHTLY)
+    with pytest.raises(OutputExistsError, match="may mean the same"):
+        written(local, [{"id": "c", "day": new}], **NIGHTLY)
+    local.fs.mkdir(f"table/day={new.replace(':', '%3A')}")
+    assert len(written(local, [{"id": "c", "day": new}], **NIGHTLY)) == 3
+
+
+def test_equal_numbers_share_a_partition(local):
+    written(local, OLD, **NIGHTLY)
+    rows = [{"id": "whole", "day": 2}, {"id": "fraction", "day": 2.0}]
+    expected = in_order([OLD[0], OLD[2], *({**row, "day": 2} for row in rows)])
+    assert repr(written(local, rows, **NIGHTLY)) == repr(expected)
+
+
+def test_files_that_hold_the_partition_column_too(local):
+    options = "format parquet, partition_by day, write_partition_columns true"
+    duckdb.sql(f"copy (select 'old' id, 2 as day) to 'table' ({options})")
+    written(local, NEW, **NIGHTLY)
+    assert list(local.fs.cat("table", "parquet")) == NEW
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "form"),
+    [
+        ("000000_0", "a\x01b", "json"),
+        ("000000_0", "5", "json"),
+        ("a.csv", "id;n\na;1", "csv"),
+        ("a.csv", "a,1", Csv(header=False, columns=["id", "day"])),
+    ],
+)
+def test_text_in_another_form_is_left_alone(local, name, text, form):
+    local.write(f"table/day=2/{name}", text)
+    with pytest.raises(OutputExistsError, match="not in the job's format"):
+        written(local, NEW, form, **NIGHTLY)
+
+
+def test_a_column_is_not_added_in_another_letter_case(local):
+    written(local, OLD, **NIGHTLY)
+    with pytest.raises(OutputExistsError, match="spells the column 'ID' as 'id'"):
+        written(local, [{"ID": "a", "day": 1}], Parquet(schema={"ID": "string"}), **NIGHTLY)
+
+
+def test_links_and_the_users_own_files(local):
+    written(local, OLD, **NIGHTLY)
+    Path("table/day=4").symlink_to("day=1")
+    write_files("table/_skipped", {"notes.txt": "mine"})
+    with pytest.raises(OutputExistsError, match="is a link"):
+        written(local, [{"id": "new", "day": 4}], **NIGHTLY)
+    written(local, NEW, **NIGHTLY)
+    assert Path("table/_skipped/notes.txt").exists()
+
+
+def test_a_move_that_fails_says_how_to_go_on(local, monkeypatch):
+    def refuse(*_):
+        raise HadoopRunException("permission denied")
+
+    written(local, OLD, **NIGHTLY)
+    Path("current").symlink_to("table/day=2")
+    with monkeypatch.context() as patch:
+        patch.setattr(DiskStore, "move_into", refuse)
+        with pytest.raises(HadoopRunException, match=r"denied.*next run finishes"):
+            written(local, NEW, **NIGHTLY)
+    for read in (
+        lambda: list(local.fs.cat("current", "parquet")),
+        lambda: local.fs.get("table", "x"),
+    ):
+        with pytest.raises(HadoopRunException, match="is not whole"):
+            read()
+    assert written(local, [], **NIGHTLY) == in_order([OLD[0], *NEW])
 
 
 def test_the_whole_table_is_never_removed_by_default(local):
@@ -332,6 +403,29 @@ def test_a_file_that_comes_during_the_run_is_not_lost(local):
     late = as_parquet([{"id": "late"}])
     assert run_together(local, NEW, lambda: local.write("table/day=2/late", late)) == NEW[1:]
     assert {"id": "late", "day": 2} in held_by(local)
+
+
+def test_a_table_that_is_made_anew_during_the_run(local):
+    def make_anew():
+        written(local, [{"other": 1, "day": 1}], partition_by="day", overwrite=True)
+
+    written(local, OLD, **NIGHTLY)
+    assert run_together(local, [{"id": "a", "day": 4}], make_anew) == []
+
+
+def test_a_partition_that_comes_while_input_jobs_run_is_not_deleted(local):
+    written(local, OLD, partition_by="day")
+    go = local.local_folder / "go"
+    slow = local.job(as_lines(OLD[:1]), mapper=Waits, conf=str(go))
+    whole = local.job(input_jobs=slow, output_path="table", partition_by="day", resume=True)
+    promise = local.job(input_jobs=whole).run_async()
+    wait_until(lambda: list(go.parent.glob("go-*")))
+    local.write("new", as_lines(NEW))
+    formats = {"output": "parquet"}
+    local.job(input_paths="new", serialization=formats, output_path="table", **NIGHTLY).run()
+    go.touch()
+    with pytest.raises(OutputExistsError, match="deletes all"):
+        promise.join()
 
 
 def test_a_claim_from_a_lost_machine_blocks_nothing(local):

@@ -14,7 +14,7 @@ from tests.tables.rows import from_conf, in_order
 
 # Spark's session leaves sockets and processes for the end of the program.
 pytestmark = [pytest.mark.spark, pytest.mark.filterwarnings("ignore")]
-STORES = ["disk", "s3", pytest.param("hdfs", marks=pytest.mark.hadoop)]
+STORES = ["disk", "s3", pytest.param("hdfs", marks=[pytest.mark.hadoop, pytest.mark.thorough])]
 COLUMNS = (
     "id int, money decimal(10,2), tags map<string,smallint>, sizes array<float>, at timestamp, "
     "day date, city string"
@@ -71,6 +71,7 @@ def seen_by_duckdb(path):
 
 
 @pytest.mark.parametrize("name", ["parquet", "orc"])
+@pytest.mark.thorough_except("parquet", "local")
 def test_a_table_passes_through_a_job_unchanged(site, spark, name):
     theirs, ours = site.local_folder / "theirs", site.local_folder / "ours"
     spark.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(theirs), name)

@@ -135,6 +135,7 @@ def test_other_tools_read_any_text(local, texts):
         ([{"a": 1, "p": [1]}], "one of the types"),
         ([{"a": 1, "p": 1}, {"a": 1, "p": "1"}], "'p' is int in one record and str"),
         ([{"a": 1, "p": 1}, {"a": 1, "p": True}], "'p' is bool in one record and int"),
+        ([{"a": 1, "p": 2**53 + 1}, {"a": 1, "p": 0.5}], "a float cannot hold"),
         ([{"a": 1}], "no column 'p'"),
         ([{"p": 1}], "a column beside"),
         ([(1, 2)], "no names"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -142,6 +142,25 @@ class BatchWriter(TableWriter):
 
     def write_rows(self, rows: list[Row]) -> None:
         raise NotImplementedError
+
+    def close(self) -> None:
+        self.flush()
+        self._end_file()
+
+    def _end_file(self) -> None:
+        raise NotImplementedError
+
+    def _begin_wider(self, widen: Callable[[Any, Any], Any], schema: Any, needed: Any) -> Any:
+        """End the part, and return the schema for the next. Return None if none would help."""
+        try:
+            wider = widen(schema, needed)
+        except RecordError:
+            return None
+        if wider == schema or not self.next_part:
+            return None
+        self._end_file()
+        self.next_part()
+        return wider
 
 
 def column_names(rows: Iterable[Row]) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.tables import Row, TableFormat, as_row
-from hdpmanager.records.partitions import common_type, folder_name, type_name
+from hdpmanager.records.partitions import INEXACT_INT, common_type, folder_name, type_name
 from hdpmanager.records.sinks import Sink
-from hdpmanager.records.values import brief
+from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.loops.part_series import PartSeries
 from hdpmanager.worker.named_outputs import NamedOutputs
@@ -29,6 +29,10 @@ class PartitionSink(Sink):
         if isinstance(form, TableFormat):
             self._names = form.named_columns
             self._how_to_name = f"{type(form).__name__}({form.columns_argument}=...)"
+        self._taken = set(self._columns)
+        if isinstance(form, TableFormat) and (of_table := context.host.shared.table_columns):
+            # Some tools keep the partition columns in the files too, and then ours must.
+            self._taken.difference_update(form.column_types(of_table))
         stored = form.without(self._columns)
         self._waiting = NamedOutputs(stored, context.spec, context.host.scratch)
         self._parts = PartSeries(context, stored)
@@ -57,7 +61,7 @@ class PartitionSink(Sink):
                 f"the record {brief(row)} has no column {error}, which partition_by names. Give it "
                 "one, with None if it has no value."
             ) from None
-        for column in self._columns:
+        for column in self._taken:
             del row[column]
         key = (*values, *map(type, values))  # 1, 1.0 and True are equal, but have other names.
         try:
@@ -72,8 +76,10 @@ class PartitionSink(Sink):
     def _new_folder(self, values: list[Any]) -> str:
         tally = self._context.tally
         for column, value in zip(self._columns, values):
-            tally.note_partition_types(column, filter(None, [type_name(column, value)]))
-            common_type(column, tally.partition_types[column])  # This raises at the record.
+            if kind := type_name(column, value):
+                is_inexact = kind == "int" and abs(int(value)) > LARGEST_EXACT_FLOAT
+                tally.note_partition_types(column, [kind, INEXACT_INT] if is_inexact else [kind])
+                common_type(column, tally.partition_types[column])  # This raises at the record.
         folder = "/".join(map(folder_name, self._columns, values))
         if "=/" in f"{folder}/" and not self._has_warned:
             self._has_warned = True

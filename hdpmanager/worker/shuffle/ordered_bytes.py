@@ -9,7 +9,6 @@ import math
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
-from uuid import UUID
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.values import brief
@@ -34,8 +33,8 @@ def ordered_bytes(key: Any) -> bytes:
         return f"{first}{key.isoformat(timespec='microseconds')}".encode()
     if type(key) is timedelta:
         return b"s" + _number(key // timedelta(microseconds=1))
-    if isinstance(key, UUID):
-        return b"u" + key.bytes
+    if type(key).__module__ == "uuid":  # Importing that module would slow every job's start.
+        return b"u" + bytes(key.bytes)
     if key is None:
         return b"z"
     raise RecordError(

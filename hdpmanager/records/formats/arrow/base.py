@@ -126,7 +126,7 @@ class ArrowFormat(TableFormat):
             for batch in _own_batches(file, split, columns, position):
                 refuse_lost_nanoseconds(batch := self._cast(batch))
                 if reading.on_schema:
-                    reading.on_schema(self._expected(batch, file, added))
+                    reading.on_schema(self._expected(batch, file))
                 records = batch.to_pylist() if columns else [{} for _ in range(batch.num_rows)]
                 if any(holds_shifted_date(record[name]) for name in watched for record in records):
                     reading.warn(SHIFTED_DATES)
@@ -150,9 +150,9 @@ class ArrowFormat(TableFormat):
         )
         return [name for name in wanted if name in stored], added
 
-    def _expected(self, batch: Any, file: ArrowFile, added: Row) -> Any:
+    def _expected(self, batch: Any, file: ArrowFile) -> Any:
         """Return the types of the columns that a batch's records have."""
-        declared = [field for field in self._schema() or () if field.name in added]
+        declared = [field for field in self._schema() or () if field.name not in batch.schema.names]
         return ARROW.load().schema([*batch.schema, *declared], schemas.own_metadata(file.schema))
 
     def _typed(self, name: str, text: str | None) -> Any:

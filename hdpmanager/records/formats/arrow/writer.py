@@ -89,15 +89,10 @@ class ArrowWriter(BatchWriter):
         self._expects_more = False
         types = {name: self._type_of(rows, name) for name in self._columns or column_names(rows)}
         schema = self._arrow.schema(types, schemas.own_metadata(self._expected))
-        if self._schema:
-            try:
-                schema = schemas.widened(self._schema, schema)
-            except RecordError:
-                return False
-            if schema == self._schema or not self.next_part:
-                return False
-            self._end_file()
-            self.next_part()
+        if self._schema and not (
+            schema := self._begin_wider(schemas.widened, self._schema, schema)
+        ):
+            return False
         for field in schema:
             if "struct<>" in str(field.type):
                 problem = f"the dicts in the column {field.name!r} are all empty"
@@ -169,10 +164,6 @@ class ArrowWriter(BatchWriter):
                 f"{self._format_name} cannot hold the records: {error}. {self._advice}"
             ) from None
         self._group = []
-
-    def close(self) -> None:
-        self.flush()
-        self._end_file()
 
     def _end_file(self) -> None:
         if self._group:

@@ -10,7 +10,7 @@ from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.tables import different_types
-from hdpmanager.records.values import brief
+from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
 
 PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string", bytes: "bytes"}
 _ADVICE = "Give every record the same columns and types, or name them: Avro(schema=...)."
@@ -38,6 +38,8 @@ def inferred_type(column: str, values: Iterable[Any]) -> list[Any]:
             by_kind.setdefault(type(value), []).append(value)
     if len(by_kind.keys() & {date, datetime}) and len(by_kind) > 1:
         raise RecordError(f"the column {column!r} mixes times with other types. {_ADVICE}")
+    if by_kind.keys() == {int, float} and max(map(abs, by_kind[int])) <= LARGEST_EXACT_FLOAT:
+        del by_kind[int]
     # In the union, "long" must precede "double", which would also accept a whole number.
     kinds = sorted(by_kind, key=lambda kind: kind.__name__, reverse=True)
     return ["null", *(_branch(column, kind, by_kind[kind]) for kind in kinds)]

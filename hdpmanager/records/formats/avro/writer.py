@@ -90,15 +90,8 @@ class AvroWriter(BatchWriter):
         """Make the schema fit the rows too, in a new part. Return whether it has changed."""
         names = column_names(rows)
         schema = record_schema({n: inferred_type(n, [row.get(n) for row in rows]) for n in names})
-        if self._schema:
-            try:
-                schema = widened(self._schema, schema)
-            except RecordError:
-                return False
-            if schema == self._schema or not self.next_part:
-                return False
-            self._end_file()
-            self.next_part()
+        if self._schema and not (schema := self._begin_wider(widened, self._schema, schema)):
+            return False
         self._schema, self.inferred_columns = schema, json.dumps(schema)
         return True
 
@@ -134,10 +127,6 @@ class AvroWriter(BatchWriter):
                 f"the column {name!r} is {kind}, which does not fit: {error}. {self._advice}"
             ) from None
         refuse_changes(name, values, stored, self._advice, self._is_fixed)
-
-    def close(self) -> None:
-        self.flush()
-        self._end_file()
 
     def _end_file(self) -> None:
         if self._file:

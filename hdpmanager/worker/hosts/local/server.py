@@ -17,7 +17,12 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.hosts.channel import Exited
 from hdpmanager.worker.hosts.local.host import LocalHost
 
-_FOR_MOST_TASKS = "manager", "worker.kinds.classes", "records.serializers.json_serializer"
+_FOR_MOST_TASKS = (
+    "hdpmanager.manager",
+    "hdpmanager.worker.kinds.classes",
+    "hdpmanager.records.serializers.shuffled_json",
+    "resource",
+)
 
 
 class Request(NamedTuple):
@@ -34,7 +39,7 @@ def serve() -> None:
         except EOFError:
             return
         for name in _FOR_MOST_TASKS:
-            import_module(f"hdpmanager.{name}")
+            import_module(name)
         if not (child := os.fork()):
             os.chdir(request.folder)
             os.environ.update(request.host.variables)

@@ -1,7 +1,8 @@
-"""Passing on Hadoop's SIGTERM, which goes only to the process that Hadoop started.
+"""Forwarding Hadoop's SIGTERM to a task's child process, and to all processes below that.
 
-YARN kills a container's other processes, but can miss those of an uber task, whose container ends
-as a success. The child gets no process group of its own, since that would hide it from YARN.
+Hadoop signals only the process that it started. YARN usually kills the container's other processes,
+but can miss those of an uber task, which runs in the application master's container. Signalling a
+process group would be simpler, but a child in a group of its own is hidden from YARN.
 """
 
 from __future__ import annotations
