@@ -21,7 +21,7 @@ def odd_parts(spec: Spec, tally: Tally) -> dict[str, str]:
     common = {name: _common(spec, form, name, each) for name, each in sorted(tally.columns.items())}
     _warn_of_folders(form, common)
     if spec.options.partition_by and "" in common:
-        _warn_of_untyped(form, common[""])
+        _warn_of_guesses(form, common[""], spec.options.replaces_partitions)
     return {
         part: common[name]
         for name, variants in tally.columns.items()
@@ -72,9 +72,17 @@ def _warn_of_folders(form: TableFormat, common: dict[str, str]) -> None:
                     return
 
 
-def _warn_of_untyped(form: TableFormat, columns: str) -> None:
-    if untyped := [name for name, kind in form.column_types(columns).items() if kind == "null"]:
+def _warn_of_guesses(form: TableFormat, columns: str, expects_more: bool) -> None:
+    """Warn of a column whose inferred type is likely to be too narrow for later partitions."""
+    for name, kind in form.column_types(columns).items():
+        if re.search(r"(^|: )null\b", kind):
+            problem = "is None or empty in every record, so it has no true type"
+        elif expects_more and "decimal128(38," in kind:
+            problem = f"is {kind}, with only as many places as this run's values have"
+        else:
+            continue
         warn(
-            f"the column {untyped[0]!r} is None in every record, so the table has no true type for "
-            f"it, and later partitions may not fit. Name it in {type(form).__name__}(schema=...)."
+            f"the column {name!r} {problem}, and later partitions may not fit. Write the table "
+            f"again, with the column's type in {type(form).__name__}(schema=...)."
         )
+        return

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from hdpmanager.engines.base import FoundInputs
 from hdpmanager.errors import OutputExistsError
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.marked_publishing import publisher_for
@@ -52,8 +53,8 @@ class Output(Protocol):
     def check(self, overwrite: bool) -> None:
         """Raise `OutputExistsError` if the run may not write there."""
 
-    def for_tasks(self) -> SharedInputs:
-        """Return what tasks must know of the place."""
+    def prepare(self, inputs: FoundInputs) -> SharedInputs:
+        """Take note of what the run reads, and return what its tasks must know of the place."""
 
     def find_record(self, made_from: str) -> tuple[File, Any] | None:
         """Return the record for `resume`, if there is one, and the sizes that it must state."""
@@ -158,7 +159,7 @@ class OutputFolder(Output):
                 return name
         return None
 
-    def for_tasks(self) -> SharedInputs:
+    def prepare(self, inputs: FoundInputs) -> SharedInputs:
         return SharedInputs()
 
     def find_record(self, made_from: str) -> tuple[File, Any] | None:

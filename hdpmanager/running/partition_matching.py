@@ -63,7 +63,8 @@ class PartitionIndex:
                     return cast
             raise _misfit(
                 f"the partition column {column!r} is {kind} in the table, which cannot hold this "
-                f"run's {brief(value)}"
+                f"run's {brief(value)}. If that is from a folder's name, read it with "
+                f"Input(..., partitions={{{column!r}: {kind}}})"
             )
         self._refuse_lookalike(column, value)
         return value

@@ -149,7 +149,7 @@ class Runner:
             self._scratch.make_outputs_folder()
         check_byte_order_marks(plan, inputs, self._store)
         watch = InputWatch(inputs, self._store)
-        shared = self._output.for_tasks()._replace(key_cuts=self._find_key_cuts(inputs))
+        shared = self._output.prepare(inputs)._replace(key_cuts=self._find_key_cuts(inputs))
         work = self._work(plan, inputs, shared, self._output.staging)
         try:
             tally = self._run_engine(work)

@@ -45,7 +45,7 @@ class TableFiles:
     """Holds one listing of a table."""
 
     def __init__(self, store: Store, path: str, columns: Sequence[str], form: RecordFormat) -> None:
-        self._store, self._path, self._columns, self._form = store, path, columns, form
+        self._store, self.path, self._columns, self._form = store, path, columns, form
         self.folder = store.stat(path)
         is_there = self.folder and self.folder.is_dir
         self.entries = store.walk([globs.escape(path)]) if is_there else []
@@ -61,7 +61,7 @@ class TableFiles:
         self.model: File | None = None
 
     def name_of(self, path: str) -> str:
-        return path.removeprefix(self._path).removeprefix("/")
+        return path.removeprefix(self.path).removeprefix("/")
 
     def _depth(self, name: str) -> int | None:
         """Return how many partition columns a folder gives, or None if it is not of the table."""
@@ -71,13 +71,13 @@ class TableFiles:
     def check(self) -> None:
         """Raise unless the folder is a table with the job's partition columns, or is not there."""
         if self.folder and not self.folder.is_dir:
-            raise OutputExistsError(f"the output {self._path} exists, and is a file")
+            raise OutputExistsError(f"the output {self.path} exists, and is a file")
         # The folder may be new, and still lie inside a table that has a log.
-        itself = self.folder or File("d", 0, "", "", 0, datetime.min, self._path)
+        itself = self.folder or File("d", 0, "", "", 0, datetime.min, self.path)
         for log in find_beside_or_above(self._store, [itself, *self.entries], _LOGS):
             raise self._no_table(f"{parent(log.path)} is {_LOGS[base_name(log.path)]}")
-        refuse_marked(self._store, self._path)
-        named = {each.partition("/")[0] for each in read_listing(self._store, self._path)}
+        refuse_marked(self._store, self.path)
+        named = {each.partition("/")[0] for each in read_listing(self._store, self.path)}
         for file in self.entries:
             names = self.name_of(file.path).split("/")
             if file.is_dir or any(map(globs.is_hidden, names)):
@@ -89,23 +89,23 @@ class TableFiles:
 
     def _no_table(self, why: str) -> OutputExistsError:
         return OutputExistsError(
-            f"the output {self._path} is no plain table that is partitioned by "
+            f"the output {self.path} is no plain table that is partitioned by "
             f"{list(self._columns)}, as {why}. Nothing in it is replaced."
         )
 
     def check_replaceable(self, partition: str) -> None:
-        path = child(self._path, partition)
+        path = child(self.path, partition)
         if (real := self._store.resolve_links(path)) != path:
             raise OutputExistsError(
                 f"the partition {path} is a link to {real}, whose files may belong elsewhere too. "
                 "Nothing is replaced."
             )
         for file in self.by_folder.get(partition, ()):
-            if not (
-                self._is_data(file) or (_MARKER.fullmatch(base_name(file.path)) and not file.is_dir)
-            ):
+            is_marker = _MARKER.fullmatch(base_name(file.path)) and not file.is_dir
+            # A file that a rival has just removed gets another error, when the run commits.
+            if not (is_marker or self._is_data(file)) and self._store.stat(file.path):
                 raise OutputExistsError(
-                    f"the partition {partition} of {self._path} holds {base_name(file.path)}, "
+                    f"the partition {partition} of {self.path} holds {base_name(file.path)}, "
                     "which is no data file in the job's format. Move it away. Nothing is replaced."
                 )
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from hdpmanager.engines.base import FoundInputs
 from hdpmanager.errors import OutputExistsError
 from hdpmanager.fs.marked_publishing import publisher_for
 from hdpmanager.fs.moves import Mover, Moves
@@ -20,6 +21,7 @@ from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.tables import TableFormat
 from hdpmanager.records.parts import JOB_FILE, RECORD_NAME, SKIPPED_FOLDER, TABLE_NAME
 from hdpmanager.running.output import Output
+from hdpmanager.running.own_input import OwnInput
 from hdpmanager.running.partition_matching import PartitionIndex
 from hdpmanager.running.table_files import TableFiles
 from hdpmanager.worker.host import SharedInputs
@@ -29,7 +31,7 @@ class TableOutput(Output):
     """Inspects a table, and publishes partitions in it. It first finishes a killed run's moves."""
 
     def __init__(self, store: Store, plan: JobPlan) -> None:
-        self._store = store
+        self._store, self._spec = store, plan.spec
         self._columns = plan.options.partition_by
         self._writer = plan.spec.bare_output_format.without(self._columns)
         self._form = make_format(plan.serializer_of())
@@ -58,8 +60,10 @@ class TableOutput(Output):
     def _stored_columns(self) -> str | None:
         return self._before.stored_columns()
 
-    def for_tasks(self) -> SharedInputs:
+    def prepare(self, inputs: FoundInputs) -> SharedInputs:
         columns, form = self._stored_columns, self._writer
+        names = self._column_types(columns) or ()
+        self._own_input = OwnInput(self._spec, inputs, self._before, names, self._store)
         if columns and isinstance(form, TableFormat):
             stored = {name.casefold(): name for name in form.column_types(columns)}
             for name in form.named_columns or ():
@@ -102,6 +106,7 @@ class TableOutput(Output):
             self._before.leaf_folders, of_table, read_table_file(self._store, self.staging) or {}
         )
         moves = self._moves(staged, index)
+        self._own_input.check(moves.locked)
         if not has_data:
             moves = moves._replace(
                 founds=[self._column_types(staged.stored_columns()), index.types]

@@ -70,6 +70,14 @@ def test_hives_text(site):
     assert b"".join(site.parts("out").values()) == data.replace(b"\n", b"\r\n")
 
 
+@pytest.mark.parametrize("columns", ["a", "ab"])
+def test_in_hives_text_a_row_of_empty_fields_is_a_record(local, columns):
+    form = Csv("\x01", False, list(columns), quoting=csv.QUOTE_NONE, null="\\N")
+    rows = [dict.fromkeys(columns, text) for text in ("", "x", " ", "")]
+    data = "".join("\x01".join(row.values()) + "\n" for row in rows)
+    assert local.output(data, serialization={"input": form, "output": form}) == rows
+
+
 def test_text_that_would_come_back_as_none_is_refused():
     with pytest.raises(RecordError, match="read back as None"):
         simulate([{"a": "NA"}], serialization={"output": Csv(null="NA")})

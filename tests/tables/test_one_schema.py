@@ -12,7 +12,7 @@ import pyarrow.orc
 import pyarrow.parquet
 import pytest
 
-from hdpmanager import Mapper, RecordError, TaskError
+from hdpmanager import Mapper, Parquet, RecordError, TaskError
 from hdpmanager.testing import simulate
 from tests.formats.samples import as_orc
 from tests.support import write_files
@@ -126,9 +126,13 @@ def test_named_outputs_keep_their_own_schemas_with_a_warning(local):
     assert repr(list(job.cat_output("day=1"))) == "[{'price': 1}]"
 
 
-def test_a_column_of_none_alone_draws_a_warning(local):
-    [warning] = from_conf(local, NARROW[:1], partition_by="n").run().warnings
-    assert "'note' is None in every record" in warning
+@pytest.mark.parametrize(
+    ("name", "value"), [("parquet", None), ("avro", []), ("orc", []), ("parquet", Decimal("9.5"))]
+)
+def test_a_type_that_the_first_night_may_get_wrong_draws_a_warning(local, name, value):
+    job = from_conf(local, [{"n": 1, "a": value}], name, partition_by="n", overwrite="partitions")
+    [warning] = job.run().warnings
+    assert "column 'a' is" in warning
 
 
 TYPED = pyarrow.table(
@@ -176,3 +180,10 @@ def test_files_of_narrower_and_wider_types_are_compacted(local):
     output = local.output(input_paths="in", serialization=formats, output_path="out")
     assert sum(row["a"] for row in output) == 2**40 + 19
     assert set(schemas_in(local, "out", "parquet")) == {"a: int64"}
+
+
+def test_a_map_crosses_the_shuffle():
+    form = Parquet(schema=TYPED.schema)
+    pairs = [(1, row) for row in TYPED.to_pylist()[:1]]
+    output = simulate(pairs, reducer=lambda _, rows: rows, serialization={"output": form}).output
+    assert output == TYPED.to_pylist()[:1]

@@ -291,6 +291,35 @@ def test_compaction(site):
     ]
 
 
+def test_a_compaction_that_would_lose_data_is_refused(local):
+    for name in "day=1/a", "day=1/b", "day=2/a":
+        local.write(f"table/{name}", as_parquet([{"n": int(name[4]), "other": "x"}]))
+
+    def compact(path, form="parquet", types=None, **arguments):
+        source = Input(path, form, partitions=types or {"day": int})
+        formats = {"output": "parquet"}
+        return local.job(
+            input_paths=source, serialization=formats, output_path="table", **NIGHTLY, **arguments
+        ).run()
+
+    with pytest.raises(OutputExistsError, match=r"would lose .*day=1/b"):
+        compact("table/day=1/a")
+    with pytest.raises(InvalidJobError, match=r"without their columns \['other'\]"):
+        compact("table", Parquet(["n"]))
+    [warning] = compact("table", mapper=lambda row: row if row["n"] == 1 else None).warnings
+    assert "no record to ['day=2']" in warning
+    with pytest.raises(OutputExistsError, match=r"partitions=\{'day': int\}"):
+        compact("table", types=True)
+
+
+def test_a_type_that_cannot_be_written_again_is_refused(local):
+    duckdb.sql(
+        "copy (select interval 2 day i, 2 as day) to 'table' (format parquet, partition_by day)"
+    )
+    with pytest.raises(InvalidJobError, match="'i' is INTERVAL"):
+        written(local, [{"i": None, "day": 2}], **NIGHTLY)
+
+
 def test_resume_keeps_each_day_until_it_is_replaced(local):
     def is_kept(*days):
         name = "".join(map(str, days))

@@ -9,7 +9,7 @@ from operator import sub
 from typing import Any, BinaryIO
 
 from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat
-from hdpmanager.records.formats.arrow.schemas import INT96_TIMES, own_metadata
+from hdpmanager.records.formats.arrow.schemas import INT96_TIMES, READ_ONLY, own_metadata
 from hdpmanager.records.formats.arrow.values import leaves
 from hdpmanager.records.formats.base import Writing
 from hdpmanager.records.formats.spark_calendar import has_legacy_calendar
@@ -60,6 +60,12 @@ class _ParquetFile(ArrowFile):
             each.logical_type.type == "TIMESTAMP" for each in stored
         ):
             self.schema = self.schema.with_metadata({INT96_TIMES: b""})
+        intervals = {
+            each.path.split(".")[0] for each in stored if each.converted_type == "INTERVAL"
+        }
+        for index, field in enumerate(self.schema):
+            if field.name in intervals:
+                self.schema = self.schema.set(index, field.with_metadata({READ_ONLY: b"INTERVAL"}))
         # Some writers leave the footer's own count of rows at 0.
         self.group_sizes = [footer.row_group(n).num_rows for n in range(footer.num_row_groups)]
         marks = (footer.metadata or {}).items()

@@ -95,6 +95,12 @@ class ArrowFormat(TableFormat):
 
     def extended(self, columns: str) -> str:
         schema = schemas.from_text(columns)
+        for field in schema:
+            if kind := (field.metadata or {}).get(schemas.READ_ONLY):
+                raise InvalidJobError(
+                    f"the table's column {field.name!r} is {kind.decode()}, which pyarrow reads as "
+                    "bytes and cannot write, so no partition of it can be replaced"
+                )
         for field in self._schema() or ():
             if field.name not in schema.names:
                 schema = schema.append(field)

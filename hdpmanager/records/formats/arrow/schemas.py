@@ -11,6 +11,8 @@ from hdpmanager.records.formats.tables import different_types
 
 #: A schema with this key in its metadata is of a Parquet file whose times are all INT96.
 INT96_TIMES = b"hdpmanager.int96"
+#: A field with this key in its metadata is stored in a type that pyarrow cannot write again.
+READ_ONLY = b"hdpmanager.read_only"
 _UNITS = ["s", "ms", "us", "ns"]
 
 

@@ -110,6 +110,8 @@ class ArrowWriter(BatchWriter):
 
     def _column(self, rows: list[Row], name: str, field: Any = None) -> Any:
         values = [row.get(name) for row in rows]
+        if field and "map<" in str(field.type):
+            values = [self._with_pairs(value, field.type) for value in values]
         try:
             column = self._arrow.array(values, field and field.type)
             if field and (self._is_inferred or self._is_fixed):
@@ -126,6 +128,25 @@ class ArrowWriter(BatchWriter):
             kind = f"is {field.type}, which does not fit" if field else "has no one type"
             raise RecordError(f"the column {name!r} {kind}: {error}. {self._advice}") from None
         return column
+
+    def _with_pairs(self, value: Any, kind: Any) -> Any:
+        """Make tuples of the items of each map, which JSON has turned into lists on their way."""
+        types = self._arrow.types
+        if isinstance(value, dict) and types.is_struct(kind):
+            own = (field for field in kind if field.name in value)
+            return value | {
+                each.name: self._with_pairs(value[each.name], each.type) for each in own
+            }
+        if isinstance(value, list) and types.is_map(kind):
+            return [
+                (item[0], self._with_pairs(item[1], kind.item_type))
+                if isinstance(item, list) and len(item) == 2
+                else item
+                for item in value
+            ]
+        if isinstance(value, list) and hasattr(kind, "value_type"):
+            return [self._with_pairs(item, kind.value_type) for item in value]
+        return value
 
     def _refuse_loss(self, values: Iterable[Any], kind: Any) -> None:
         types = self._arrow.types

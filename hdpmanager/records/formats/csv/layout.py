@@ -107,7 +107,7 @@ def _sample(lines: Backlog, top: int, count: int, reading: Reading) -> list[str]
 def _find_top(table: Table, lines: Backlog, reading: Reading) -> tuple[int, Table]:
     """Return the first relevant line's index, and the table with Excel's ``sep=;`` applied."""
     top = table.skip_rows
-    while lines.fill(top + 1) and not reading.is_trusted:
+    while lines.fill(top + 1) and not (reading.is_trusted or table.keeps_empty_rows):
         text = lines.waiting[top].decode(reading.encoding, "replace").rstrip("\r\n")
         if named := re.fullmatch(r'"?sep=(.)"?', text):
             table = table._replace(delimiter=table.delimiter or named[1])
@@ -165,7 +165,7 @@ def _first_row(
         islice(row_lines(), None if table.multiline else 1), delimiter, table.header
     )
     try:
-        return next(reader), reader.line_num
+        return next(reader) or [""], reader.line_num
     except csv.Error as error:
         problem = (
             f"the header has a quote that never closes, or text after one that does ({error}). "

@@ -124,12 +124,12 @@ class Rows:
     def _is_empty(self, text: str) -> bool:
         delimiter = self._layout.delimiter
         is_blank = self._layout.width > 1 and text.isspace() and delimiter not in text
-        return is_blank or not text.strip(delimiter + "\r\n")
+        return is_blank or not (self._table.keeps_empty_rows or text.strip(delimiter + "\r\n"))
 
     def _next_row(self) -> _Fields:
         self._row_lines.begin_row()
         try:
-            fields: list[str] = next(self._reader, [])
+            fields: list[str] = next(self._reader, []) or [""]
         except csv.Error as error:
             problem = self._quoting_error(error)
             if self._table.multiline and self._runs_on():

@@ -36,6 +36,11 @@ class Table(NamedTuple):
         """The quote character, or an empty string if nothing is quoted."""
         return "" if self.dialect["quoting"] == csv.QUOTE_NONE else self.dialect["quotechar"]
 
+    @property
+    def keeps_empty_rows(self) -> bool:
+        """Whether a row of empty fields is a record, as in Hive's text, which cannot quote one."""
+        return self.null is not None and not self.quote and not self.header
+
     def reader(self, lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
         # The other quoting modes would turn values into numbers or None.
         quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE

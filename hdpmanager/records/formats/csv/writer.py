@@ -77,7 +77,10 @@ class CsvWriter(TableWriter):
             raise RecordError(
                 f"a field of {brief(fields)} holds a line end, which this Csv rules out"
             )
-        if not joined.strip() and not self._table.quote:
+        if texts == [""] and self._table.keeps_empty_rows:  # The csv module would refuse it.
+            self._add_line("\r\n")
+            return
+        if not (joined.strip() or self._table.quote or self._table.keeps_empty_rows):
             raise RecordError("a row of empty fields needs quotes, or it would be read as no row")
         try:
             (self._quoted if self._could_be_misread(texts, joined) else self._plain).writerow(
