@@ -137,7 +137,8 @@ class TableOutput(Output):
         for folder, pattern in (SKIPPED_FOLDER, JOB_FILE), ("", re.escape(RECORD_NAME)):
             files = before.by_folder.get(folder, [])
             old += [f for f in files if re.fullmatch(pattern, base_name(f.path)) and not f.is_dir]
-        added |= {TABLE_NAME: "", "_SUCCESS": ""}
+        at_the_top = {base_name(file.path) for file in staged.by_folder[""]}
+        added |= dict.fromkeys(sorted(at_the_top & {TABLE_NAME, "_SUCCESS"}), "")
         return Moves(base_name(self.staging), added, [before.name_of(f.path) for f in old], locked)
 
     def _retagged(self, paths: list[str]) -> list[str]:

@@ -137,7 +137,7 @@ def test_output_reads_back_in_a_chain_though_some_reducers_get_nothing(site, nam
     }
     first = site.job(as_json(ROWS), num_reducers=3, output_path="out", **arguments)
     assert by_id(site.output(input_jobs=first)) == by_id(first.cat_output()) == ROWS
-    suffix = {"json": ".zst", "csv": ".csv.zst"}.get(name, f".{name}")
+    suffix = {"json": ".zst", "jsonl": ".jsonl.zst", "csv": ".csv.zst"}.get(name, f".{name}")
     assert site.names("out") == ["_SUCCESS", f"part-00001{suffix}", f"part-00002{suffix}"]
     first.rm_output()
 
