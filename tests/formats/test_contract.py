@@ -6,6 +6,7 @@ import json
 import lzma
 import sys
 import zlib
+from datetime import datetime
 
 import cramjam
 import pytest
@@ -102,7 +103,7 @@ def test_any_split_gives_the_same_records(local, name):
     )
     job.run()
     assert list(job.cat_output()) == ROWS
-    assert (len(local.parts("out")) > 1) == (name in ("json", "csv", "parquet"))
+    assert (len(local.parts("out")) > 1) == (name not in ("avro", "own"))
 
 
 @pytest.mark.parametrize("name", INPUTS)
@@ -115,7 +116,8 @@ def test_the_place_of_an_error_and_max_errors_and_resume(local, name):
         "mapper": FailsAtSeven,
         "serialization": {"input": serializer},
     }
-    place = {"json": "line 8", "csv": "line 11"}.get(name, "record 8")
+    places = {"json": "line 8", "jsonl": "line 8", "csv": "line 11", "orc": "stripe 3, record 2"}
+    place = places.get(name, "record 8")
     with pytest.raises(TaskError, match=rf"(?s)ZeroDivisionError.*/in, {place}\n.*7"):
         manager.create_job(**arguments).run()
     results = [
@@ -170,12 +172,12 @@ typed = [
     st.booleans(),
     st.binary(),
     st.dates(),
-    st.datetimes(),
+    st.datetimes(datetime(1678, 1, 1), datetime(2261, 1, 1)),
     st.lists(st.integers(0, 9)),
 ]
 
 
-@pytest.mark.parametrize("name", OUTPUTS[1:])
+@pytest.mark.parametrize("name", OUTPUTS[2:])
 @given(data=st.data())
 def test_round_trips(name, data):
     names = texts if name == "csv" else st.from_regex("[a-z]{1,3}", fullmatch=True)

@@ -5,27 +5,9 @@ from datetime import datetime, time, timezone
 import pyarrow
 import pytest
 
-from hdpmanager import Orc, RecordError, TaskError
+from hdpmanager import Orc, RecordError
 from hdpmanager.testing import simulate
 from tests.formats.samples import ROWS, as_orc
-
-
-def test_stripes_spread_over_tasks(local):
-    job = local.new_manager(split_mb=0.0005).create_job(
-        input_paths=local.write("in", as_orc(ROWS)), serialization={"input": "orc"}, output_path="o"
-    )
-    job.run()
-    assert list(job.cat_output()) == ROWS
-    assert sum(map(bool, local.parts("o").values())) > 1
-
-
-def test_an_error_names_the_stripe(local):
-    with pytest.raises(TaskError, match="stripe 3, record 2"):
-        local.output(
-            as_orc(ROWS),
-            mapper=lambda row: 1 / (int(row["id"]) - 7),
-            serialization={"input": "orc"},
-        )
 
 
 def test_folders_add_their_columns_as_in_parquet(local):
