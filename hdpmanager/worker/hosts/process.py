@@ -36,6 +36,8 @@ class ProcessHost(Host):
     channel: Channel
     #: The local folder that holds the attempt's files until it is committed.
     attempt_folder: str
+    #: If true, other tasks may begin in the same folder, so the task needs one of its own below it.
+    shares_folder = False
     _last_status: str | None = None
     _user_state: UserState | None = None
 
@@ -71,7 +73,8 @@ class ProcessHost(Host):
                 os.symlink(target, name)
         if LIBRARIES_LINK in self.links:
             sys.path.append(os.path.abspath(LIBRARIES_LINK))
-        self._surroundings = Surroundings(os.getcwd())
+        if self.shares_folder or self._has_several_splits:
+            self._surroundings = Surroundings(os.getcwd())
         threading.excepthook = partial(_warn_of_thread, context, threading.excepthook)
         if "PYTHONBREAKPOINT" not in os.environ:
             sys.breakpointhook = partial(_refuse_breakpoint, context)
@@ -81,6 +84,10 @@ class ProcessHost(Host):
         loading.prepare(imports)
         self._import_code()
 
+    @property
+    def _has_several_splits(self) -> bool:
+        return self.phase == "map" and len(self.pieces()) > 1
+
     def _import_code(self) -> None:
         loading.import_script(self.spec.imports)
         for _, job_code in self.spec.roles:
@@ -88,7 +95,7 @@ class ProcessHost(Host):
                 isinstance(job_code, Code) and job_code.pickled
             ):  # The pickle may define records' classes.
                 self.load(job_code)
-        if self.phase == "map" and len(self.pieces()) > 1:
+        if self._has_several_splits:
             from hdpmanager.worker.hosts.user_state import UserState
 
             codes = dict.fromkeys(each for each in self.spec.references if isinstance(each, Code))

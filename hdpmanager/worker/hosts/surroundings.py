@@ -14,10 +14,7 @@ _INPUT_VARIABLES = [name.encode() for name in input_variables(Piece.whole(0, "",
 
 
 class Surroundings:
-    """Gives the user's code a working directory of its own, with links to the shipped files.
-
-    The folder in which a task begins will not do: Hadoop's local runner starts all tasks in one.
-    """
+    """Gives the user's code a working directory of its own, with links to the shipped files."""
 
     def __init__(self, start: str) -> None:
         self._start = start

@@ -47,6 +47,8 @@ class StreamingRun(NamedTuple):
 
 
 class StreamingHost(ProcessHost):
+    shares_folder = True  # Hadoop's local runner starts all tasks in one folder.
+
     def __init__(
         self, run: StreamingRun, phase: str, channel: Channel, source: BinaryIO, target: BinaryIO
     ) -> None:
