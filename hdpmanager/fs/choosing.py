@@ -15,7 +15,10 @@ from hdpmanager.records.values import brief
 
 
 class _Undecided(BaseException):
-    """Says that `where` needs a deeper folder's value. No ``except Exception`` may catch this."""
+    """Says that `where` needs a value that only a deeper folder can give.
+
+    It is a `BaseException`, so that an ``except Exception`` in the user's `where` cannot catch it.
+    """
 
 
 class _ValuesSoFar(dict[str, Any]):
@@ -64,7 +67,7 @@ class Choice:
         return self._answers[folder]
 
     def rules_out(self, folder: str) -> bool:
-        """Tell whether `where` rejects all below a folder, by the values that its path gives."""
+        """Tell whether the values in a path are enough for `where` to reject all below it."""
         if "=" not in base_name(folder):
             return False
         values = self._values(folder)
@@ -105,7 +108,8 @@ def walk_chosen(store: Store, pattern: str, choice: Choice) -> list[File]:
     while level:
         folders = [file for file in level if file.is_dir and not choice.rules_out(file.path)]
         if not names:
-            # A folder in the list must have all its entries there too, as in a walk.
+            # Rejected folders are left out, since callers take a listed folder to come with all its
+            # entries, as it does from `Store.walk`.
             found += [file for file in level if not file.is_dir] + folders
             folders = [file for file in folders if _is_entered(store, file.path)]
         name = names.pop(0) if names else "*"

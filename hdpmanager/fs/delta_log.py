@@ -23,7 +23,8 @@ from hdpmanager.records.input_table import InputTable
 from hdpmanager.records.libraries import DELTALAKE
 
 _LOG = "_delta_log"
-#: These features of the protocol ask nothing more of a reader of the data files.
+#: A table with these features can be read as plain Parquet. Column mapping is harmless only while
+#: it is switched off, which `_refuse_features` checks.
 _HARMLESS = {"timestampNtz", "vacuumProtocolCheck", "v2Checkpoint", "columnMapping"}
 _IN_WORDS = {"deletionVectors": "deletion vectors"}
 
@@ -85,7 +86,11 @@ def _opened(store: Store, log: str, version: int | None) -> Iterator[Any]:
 
 
 def _needed(files: list[File], version: int | None) -> list[File]:
-    """Leave out what is older than the last checkpoint but one. The last may be unfinished."""
+    """Return the log's files from the second newest checkpoint on, since no others are needed.
+
+    The newest checkpoint is not relied on, because it may be only partly written. Checkpoints after
+    `version` do not count.
+    """
     numbers = {
         file: int(found[0])
         for file in files
@@ -127,7 +132,7 @@ def _partition_values(folder: str, table: Any) -> dict[str, dict[str, Any]]:
 
 
 def _in_utc(value: Any) -> Any:
-    """Give an aware time Python's own zone, which any node can unpickle."""
+    """Convert a time with a zone to `timezone.utc`, since a node may lack its zone's library."""
     return value.astimezone(timezone.utc) if isinstance(value, datetime) and value.tzinfo else value
 
 

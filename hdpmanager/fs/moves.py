@@ -1,7 +1,8 @@
-"""Changing some of a folder's files, by a list of moves that is written down first.
+"""Replaces some of a folder's files, by a list of moves that is saved before any is made.
 
-A list names staged files to move in, and old files to remove. No new file has an old one's name, so
-every step can be repeated, and anyone may finish a list, even while its owner is still at work.
+A list names staged files to move in, and old files to remove. No new data file has an old one's
+name, so every step can safely be repeated. Any run may therefore finish a list, whether the run
+that wrote it was killed or is still at work.
 """
 
 from __future__ import annotations
@@ -27,10 +28,12 @@ from hdpmanager.records.parts import MOVES_FOLDER
 from hdpmanager.warning import warn
 
 _FORMAT_VERSION = 1
-#: A list counts once its run has renamed it from the first of these suffixes to the second.
+#: A run first saves its moves as a claim, which binds nobody. It commits them by renaming the claim
+#: to a list, and from then on they must be finished.
 _CLAIM, _LIST = ".claim", ".json"
 _STAGING_PREFIX = ".hdpmanager-moves-"
-#: In an object store a rename is a copy, which may still end after its source has been removed.
+#: In an object store a rename is a copy, which may complete even after its source is removed. So a
+#: run that removes a rival's claim waits this long before it looks for the rival's list.
 _SECONDS_FOR_A_COPY = 2
 
 
@@ -44,7 +47,8 @@ class Moves(NamedTuple):
     removed: list[str]
     #: No reader may read these subfolders, and no other run change them, until all is done.
     locked: list[str]
-    #: If the folder had no data, this says what it will hold. Runs at one time must agree on it.
+    #: A run that finds the table empty gives the types of its columns here. Two such runs conflict
+    #: if their types differ, even if they write different partitions.
     founds: Any = None
 
     def conflicts_with(self, other: Moves) -> bool:
@@ -58,7 +62,8 @@ class Mover:
     def __init__(self, store: Store, path: str) -> None:
         self._store, self._path = store, path
         self._lists = child(path, MOVES_FOLDER)
-        # A `Publisher` does not know this prefix, so it never removes files that a list names.
+        # A `Publisher` removes the staging folders of dead runs, but a committed list still needs
+        # its files. So these folders have a prefix that a `Publisher` does not look for.
         self._prefix = child(parent(path), f"{_STAGING_PREFIX}{short_hash(base_name(path))}-")
         owner = owned_name()
         self.staging = self._prefix + owner
@@ -68,7 +73,8 @@ class Mover:
     def mend(self) -> None:
         """Finish the lists of other runs, and clear up after killed ones."""
         leftovers = self._store.glob([escape(self._prefix) + "*"])
-        # Who is dead is decided first, since a run may write its list just before it dies.
+        # Find the dead runs before reading the lists. Otherwise a run could commit and die between
+        # the two steps, and we would remove the files that its list needs.
         dead = [each.path for each in leftovers if owner_is_dead(each.path[len(self._prefix) :])]
         entries = _entries(self._store, self._lists)
         for path, moves in _read(self._store, entries, _LIST):
@@ -80,11 +86,11 @@ class Mover:
             self._store.remove(dead)
 
     def commit(self, moves: Moves, check: Callable[[], None]) -> None:
-        """Make the list count, unless a rival is at work on its subfolders, or `check` raises.
+        """Commit the moves, unless another run conflicts with them, or `check` raises.
 
-        Each run writes its claim and only then looks for others, so of two, at least one sees the
-        other. The one with the lower name goes on, and removes the other's claim, which can then
-        never be renamed to a list.
+        Each run writes its claim and only then looks for others, so of two runs, at least one sees
+        the other. The run whose claim's name sorts first wins. It removes the other claim, which
+        can then never be renamed to a list.
         """
         self._write_claim(moves)
         for path, _ in self._rivals(moves, _CLAIM):
@@ -108,7 +114,8 @@ class Mover:
             with suppress(HdpError):  # Whoever may write to the folder must be able to add a list.
                 if folder := self._store.stat(self._path):
                     self._store.copy_access(folder, self._lists)
-        # The claim takes the way of the files, so it fails if they could not be renamed either.
+        # The claim is renamed from the staging folder, as the data files will be. If such a rename
+        # cannot work, the run then fails before it has committed anything.
         text = json.dumps({"version": _FORMAT_VERSION, **moves._asdict()}, indent=1)
         self._store.put_bytes(text.encode(), staged := child(self.staging, "_claim"))
         self._store.rename(staged, self._claim)
@@ -175,7 +182,7 @@ class Mover:
         return child(self._path, name) if name else self._path
 
     def abandon(self) -> None:
-        """Remove this run's files, unless its list counts. Then a later run needs them."""
+        """Remove this run's files, unless it has committed and a later run must move them in."""
         try:
             self._store.remove([self._claim])
             if not self._store.stat(self._list):
@@ -185,7 +192,10 @@ class Mover:
 
 
 def refuse_unfinished(store: Store, found: Sequence[File], read: Sequence[File]) -> None:
-    """Raise if a list of moves has locked a file in `read`. `found` has hidden names too."""
+    """Raise if a file in `read` lies in a partition that an unfinished list has locked.
+
+    `found` is the listing with its hidden names, in which the folder of lists may appear.
+    """
     one_of_each = list({parent(file.path): file for file in read}.values())
     real = [
         file for file in behind_links(store, one_of_each) if "=" in base_name(parent(file.path))

@@ -1,4 +1,7 @@
-"""S3 and its kin, through fsspec. Only calls that take a name literally are used."""
+"""S3 and other object stores, through fsspec.
+
+Some of fsspec's calls expand globs. They are avoided, since a name may hold ``*`` or ``[``.
+"""
 
 from __future__ import annotations
 
@@ -72,7 +75,7 @@ class ObjectStore(DirectStore):
         return None
 
     def may_list(self, path: str) -> bool:
-        """Return True without a request, since what is no folder here just has no children."""
+        """Return True without a request, since listing a file or a missing path is harmless."""
         return True
 
     def children(self, folder: str, matches: Callable[[str], object] = bool) -> list[File]:
@@ -137,7 +140,7 @@ class ObjectStore(DirectStore):
     def _put_large(self, pair: tuple[Path, str]) -> None:
         """Upload a file in blocks. fsspec's `put_file` holds hundreds of megabytes at once."""
         local, path = pair
-        # GCS takes whole multiples of a size that divides a megabyte.
+        # GCS wants blocks in multiples of 256 KB, which any whole number of megabytes is.
         block_size = MB * max(_LEAST_BLOCK_MB, local.stat().st_size // (_MOST_BLOCKS * MB) + 1)
         with local.open("rb") as source, self._fs.open(self._key(path), "wb", block_size) as target:
             shutil.copyfileobj(source, target, MB)

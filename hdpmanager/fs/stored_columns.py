@@ -20,7 +20,8 @@ from hdpmanager.records.text_values import TYPES
 
 _FORMAT_VERSION = 1
 
-#: This gives each partition column, in order, its type's name. One that has been all None has none.
+#: This maps each partition column, in order, to the name of its type, or to None if all its values
+#: so far have been None.
 PartitionTypes = Mapping[str, "str | None"]
 
 
@@ -58,9 +59,10 @@ def stored_columns(store: Store, file: File, form: TableFormat, reading: Reading
 def columns_in_any(
     store: Store, files: Sequence[File], form: RecordFormat, reading: Reading
 ) -> frozenset[str]:
-    """Return the columns that the user has named and that some of the files have.
+    """Return the columns that the user has named and that at least one of the files has.
 
-    The smallest file is tried first, since it may have to be copied whole, and then the newest.
+    Other files may then lack them. The search ends once all are found. It tries the smallest file
+    first, since a file may have to be copied whole, and then goes from newest to oldest.
     """
     files = [file for file in files if file.size]
     if not isinstance(form, TableFormat) or len(files) < 2:

@@ -16,7 +16,7 @@ from hdpmanager.records.values import brief
 
 #: The usual context would round a decimal to 28 digits.
 EXACT = decimal.Context(decimal.MAX_PREC, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-#: A whole decimal with more zeros than this keeps its exponent in a key.
+#: In a key, 1E+3 is written out as 1000. With more zeros than this, the exponent stays.
 _MOST_ZEROS = 80
 
 
@@ -67,7 +67,8 @@ def _time_from(kind: type[datetime] | type[time], text: str) -> datetime | time:
     value = kind.fromisoformat(iso).replace(fold=int(fold))
     if not zone:
         return value
-    # pytz has no fold, and may give another offset than the zone's rules do.
+    # When clocks go back, an hour occurs twice, and pytz does not set `fold` to say which is meant.
+    # So take the fold that gives the written offset, or else keep that offset with no zone.
     choices = (value.replace(tzinfo=ZoneInfo(zone), fold=each) for each in (value.fold, 1))
     return next((each for each in choices if each.utcoffset() == value.utcoffset()), value)
 
@@ -89,7 +90,10 @@ def restored(type_name: str, text: str) -> Any:
 
 
 def key_form(value: Any) -> Any:
-    """Return the one form that all equal values share. The value is of a type `restored` gives."""
+    """Return the form that all equal values share, so that equal keys get the same text.
+
+    `value` must be of a type that `restored` returns.
+    """
     if isinstance(value, datetime):
         return value.astimezone(timezone.utc) if value.tzinfo else value.replace(fold=0)
     if isinstance(value, time):

@@ -14,10 +14,12 @@ from hdpmanager.records.text_values import TYPES, from_text
 from hdpmanager.records.values import brief, from_numpy
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
-#: A task notes this beside "int" if a partition column could not become "float".
+#: A task reports this along with "int" if a partition value is too large for a float to hold
+#: exactly, so that the column is not widened to "float".
 INEXACT_INT = "large int"
 _MOST_NAME_BYTES = 255
-#: Hive escapes the first set. Hadoop's XML cannot hold the second, and on S3 the last hides a name.
+#: This matches the characters that Hive escapes, two that Hadoop's XML cannot hold, and the last
+#: "$" of a name that ends in "_$folder$", which on S3 would pass for a folder's marker.
 _ESCAPED = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\[\\\]^{]|[\ufffe\uffff]|(?<=_\$folder)\$\Z""")
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
@@ -103,7 +105,10 @@ def _unfit(column: str, value: Any, why: str) -> RecordError:
 
 
 def common_type(column: str, names: Collection[str]) -> str | None:
-    """Return the one type that holds values of all the named types, or None if there are none."""
+    """Return the type that holds values of all the named types, or raise if none does.
+
+    Return None if `names` is empty.
+    """
     if INEXACT_INT in names and "float" in names:
         raise RecordError(
             f"the partition column {column!r} has fractions, and a whole number that a float "

@@ -1,7 +1,8 @@
 """A digest of all that a job's output depends on.
 
-Stored records hold these digests, so each fact is listed here by name and keeps its spelling. A
-fact that a later release adds is left out while it has its default, and so outdates nothing.
+`resume` compares it with the digest that an earlier run stored, perhaps under an older release. So
+the names and forms of the facts that go into it must never change. A new fact is left out while it
+has its default, so that the stored digests still match.
 """
 
 from __future__ import annotations

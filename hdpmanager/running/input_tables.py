@@ -1,4 +1,4 @@
-"""What tasks must know of each input's columns: those of its folders, and those a file may lack."""
+"""Finds out, for each input, its partition columns and the columns that a file may lack."""
 
 from __future__ import annotations
 

@@ -56,7 +56,10 @@ def _common(spec: Spec, form: TableFormat, name: str, variants: dict[str, list[s
 
 
 def _warn_of_folders(form: TableFormat, common: dict[str, str]) -> None:
-    """Warn if named outputs that other tools take for one table's partitions differ."""
+    """Warn if named outputs such as ``day=1`` and ``day=2`` have different columns.
+
+    Other tools take such folders for the partitions of one table, and expect one schema.
+    """
     first: dict[str, str] = {}
     for name, columns in common.items():
         other = first.setdefault(re.sub("=[^/]*", "=", name), name)

@@ -54,10 +54,13 @@ class Output(Protocol):
         """Raise `OutputExistsError` if the run may not write there."""
 
     def prepare(self, inputs: FoundInputs) -> SharedInputs:
-        """Take note of what the run reads, and return what its tasks must know of the place."""
+        """Take note of what the run reads, and return what its tasks must know about the output."""
 
     def find_record(self, made_from: str) -> tuple[File, Any] | None:
-        """Return the record for `resume`, if there is one, and the sizes that it must state."""
+        """Return the record for `resume`, if there is one, and the sizes that the files have now.
+
+        The record is valid only if it states the same sizes.
+        """
 
     def place_record(self, made_from: str) -> tuple[str, Any] | None:
         """Return the path for this run's record, and the sizes of the staged files."""
@@ -88,7 +91,10 @@ class OutputFolder(Output):
         return any(_OF_JOINED_RUNS.match(base_name(file.path)) for file in self.files)
 
     def look(self) -> list[File]:
-        """Note what is at the output's path, and return the listing with any leftovers nearby."""
+        """Note what is at the output's path.
+
+        Return the listing, which also has what killed runs may have left beside the output.
+        """
         patterns = [escape(self.path), child(escape(self.path), "*"), self._publisher.leftovers]
         found = self._store.glob(patterns)
         self.existing = next((file for file in found if file.path == self.path), None)
@@ -113,7 +119,8 @@ class OutputFolder(Output):
             return
         if not self.existing.is_dir:
             raise OutputExistsError(f"the output {self.path} exists, and is a file")
-        if self.is_half_published:  # An earlier run has found these files replaceable.
+        # The run that began to publish has already checked that these files may be replaced.
+        if self.is_half_published:
             self._publisher.refuse_rivals()
         elif foreign := self._first_foreign():
             raise OutputExistsError(

@@ -27,7 +27,7 @@ class OwnInput:
         columns: Collection[str],
         store: Store,
     ) -> None:
-        """Raise if a copy would leave out some of the table's `columns`."""
+        """Raise if a job with no mapper reads only some `columns`, as it would lose the rest."""
         self._table = table
         self._read: set[str] = set()
         for found in inputs.main:
@@ -43,7 +43,10 @@ class OwnInput:
                 )
 
     def check(self, replaced: Collection[str]) -> None:
-        """Raise for a partition that was read only in part, and warn of one that stays as it is."""
+        """Raise if a replaced partition was read only in part, since its other rows would be lost.
+
+        Warn of a partition that was read but got no records, since it keeps its old rows.
+        """
         read = {parent(name) for name in self._read}
         for partition in sorted(read.intersection(replaced)):
             for file in self._table.by_folder.get(partition, ()):

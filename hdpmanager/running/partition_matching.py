@@ -26,7 +26,8 @@ class PartitionIndex:
         self._of_run = _known(of_run)
         #: This holds the spellings of each partition, and of each folder above one.
         self._folders: dict[tuple[Any, ...], list[str]] = {}
-        #: This holds each column's values, by what a tool that guesses types would take them for.
+        #: This groups each column's values by what a tool that guesses types would read them as.
+        #: The texts "01" and "1" are in one group, for example.
         self._lookalikes: dict[str, dict[Any, set[Any]]] = {name: {} for name in self.types}
         for partition in sorted(partitions):
             self._add(partition)
@@ -44,7 +45,10 @@ class PartitionIndex:
             self._lookalikes[column].setdefault(_as_guessed(value), set()).add(value)
 
     def folders_for(self, staged: str) -> list[str]:
-        """Return the folders that a staged partition replaces. Its files go into the first."""
+        """Return the folders that a staged partition replaces. Its files go into the first.
+
+        There are several if the table spells one value in several ways, as in ``n=1`` and ``n=01``.
+        """
         values = {
             column: self._cast(column, value)
             for column, value in values_in(staged, self._of_run).items()

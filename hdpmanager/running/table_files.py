@@ -54,7 +54,7 @@ class TableFiles:
         for entry in self.entries:
             self.by_folder.setdefault(self.name_of(parent(entry.path)), []).append(entry)
         folders = (self.name_of(entry.path) for entry in self.entries if entry.is_dir)
-        #: These include the empty partitions, which `partitions` leaves out.
+        #: These are the folders of all partitions. `partitions` has only those that are not empty.
         self.leaf_folders = [name for name in folders if self._depth(name) == len(columns)]
         self.partitions = [name for name in self.leaf_folders if name in self.by_folder]
         #: This is the file that `stored_columns` has taken the table's format from.
@@ -102,7 +102,8 @@ class TableFiles:
             )
         for file in self.by_folder.get(partition, ()):
             is_marker = _MARKER.fullmatch(base_name(file.path)) and not file.is_dir
-            # A file that a rival has just removed gets another error, when the run commits.
+            # Another run may have removed the file since the listing. That is not reported here,
+            # since the commit finds it and gives a more fitting error.
             if not (is_marker or self._is_data(file)) and self._store.stat(file.path):
                 raise OutputExistsError(
                     f"the partition {partition} of {self.path} holds {base_name(file.path)}, "
@@ -120,7 +121,7 @@ class TableFiles:
             SAVED_AS.get(os.path.splitext(name)[1]),
         )
         has_data_name = by_suffix == own if by_suffix else bool(_USUAL_NAME.fullmatch(name))
-        # Where reading a few bytes takes a JVM, a name is trusted.
+        # If reading the file's first bytes would start a JVM, a data file's name is proof enough.
         if not file.size or (has_data_name and not self._store.can_seek(file.path)):
             return has_data_name
         head = head_of(file, self._store, HEAD_BYTES)

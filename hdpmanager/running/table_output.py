@@ -50,7 +50,10 @@ class TableOutput(Output):
         return TableFiles(self._store, folder, self._columns, self._form)
 
     def look(self) -> None:
-        """Keep the first listing. A file that has come since may be one that the run never read."""
+        """Do nothing, so that the listing from the start of the run stays in use.
+
+        A newer one could hold files that the run never read, and those must not be removed.
+        """
 
     def check(self, overwrite: bool) -> None:
         self._before.check()
@@ -75,7 +78,8 @@ class TableOutput(Output):
             columns = form.extended(columns)
         return SharedInputs(table_columns=columns, part_tag=self._tag)
 
-    # Each run keeps its record in a partition of its own, so that the record goes with the data.
+    # A run stores its record for `resume` in one of the partitions that it wrote, so that replacing
+    # that partition removes the record too.
 
     def find_record(self, made_from: str) -> tuple[File, Any] | None:
         prefix, table = _record_prefix(made_from), self._before
@@ -128,12 +132,15 @@ class TableOutput(Output):
         for name, (folder, *_) in {**targets, SKIPPED_FOLDER: [SKIPPED_FOLDER]}.items():
             files = staged.by_folder.get(name, [])
             paths = [file.path for file in files if not base_name(file.path).startswith(".")]
-            if folder in taken:  # The values 2 and 2.0 were staged apart, under the same names.
+            # Values such as 2 and 2.0 are staged in two folders but go into one. Their files may
+            # have the same names, so the later ones are renamed.
+            if folder in taken:
                 paths = self._retagged(paths)
             taken.add(folder)
             added.update(dict.fromkeys(map(staged.name_of, paths), folder))
         old = [file for name in locked for file in before.by_folder.get(name, ())]
-        # The record of a run that wrote the whole table would let that run replace all of it again.
+        # Remove the skipped records of earlier runs. Also remove the `resume` record of a run that
+        # wrote the whole table, since it would let that job overwrite the whole table again.
         for folder, pattern in (SKIPPED_FOLDER, JOB_FILE), ("", re.escape(RECORD_NAME)):
             files = before.by_folder.get(folder, [])
             old += [f for f in files if re.fullmatch(pattern, base_name(f.path)) and not f.is_dir]
@@ -202,7 +209,10 @@ def _record_prefix(made_from: str) -> str:
 
 
 def _sizes(table: TableFiles, partitions: list[str]) -> list[list[Any]]:
-    """Return the name and size of each data file. Its folder may be spelled anew when it moves."""
+    """Return the name and size of each data file.
+
+    Folders are left out, since a staged ``month=1`` may be published as the table's ``month=01``.
+    """
     files = [file for name in partitions for file in table.by_folder[name]]
     names = [[base_name(file.path), file.size] for file in files]
     return sorted(each for each in names if not is_hidden(str(each[0])))

@@ -116,7 +116,10 @@ class KeyFields(NamedTuple):
         return [key_range.cut(key, lengths, self.field_separator) for key_range in ranges]
 
     def rank(self, key: bytes) -> bytes:
-        """Return bytes that sort as the comparator sorts keys, which stops at a missing field."""
+        """Return bytes that sort in the order that Hadoop's comparator gives the keys.
+
+        The comparator stops at the first range that a key lacks, so later ranges are left out.
+        """
         pieces = self._cuts(key, self.order_ranges)
         if None in pieces:
             del pieces[pieces.index(None) + 1 :]
@@ -147,7 +150,10 @@ def _rank(key_range: KeyRange, piece: bytes | None) -> bytes:
 
 
 def _numeric(piece: bytes) -> bytes:
-    """Return bytes that sort by the leading number, or else as 0 and then by the first byte."""
+    """Return bytes that sort by the number that `piece` begins with.
+
+    Pieces that begin with no number count as 0, and sort among themselves by their first byte.
+    """
     found = _NUMBER.match(piece)
     assert found
     sign, whole, fraction, after = found.groups(b"")

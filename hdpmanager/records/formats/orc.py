@@ -17,7 +17,7 @@ from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import MB
 
 _ORC = Library("pyarrow.orc", "parquet")
-#: The first batch of a stripe is small, and shows how many rows make a batch of a good size.
+#: A few rows of each stripe are read as a sample, to work out how many rows fill a batch.
 _FIRST_ROWS, _MOST_ROWS, _BATCH_BYTES = 16, 4096, MB
 #: ORC stores the first of each pair of types as the second.
 _STORED_AS = {
@@ -31,7 +31,8 @@ _STORED_AS = {
     "string_view": "string",
     "binary_view": "binary",
 }
-#: From this version on, pyarrow refuses a time outside the years 1678 to 2261. Before, it wrapped.
+#: From this version on, pyarrow refuses a time outside the years 1678 to 2261. Older versions let
+#: it overflow silently, and return a wrong time.
 _CHECKS_TIMES = 25
 
 
@@ -66,7 +67,7 @@ class _OrcFile(ArrowFile):
         )
 
     def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
-        # With no column at all, a stripe would have no rows.
+        # If no column is wanted, read one anyway, since pyarrow would otherwise return no rows.
         wanted = columns or self.schema.names[:1]
         schema = ARROW.load().schema(map(self.schema.field, wanted))
         for batch in self._stored_batches(group, wanted):
@@ -93,7 +94,11 @@ def _in_microseconds(kind: Any) -> Any:
 
 
 def _cast_times(batch: Any, schema: Any) -> Any:
-    """Cut times to the microsecond, unless their nanoseconds may come from a wrapped year."""
+    """Cut times to the microsecond.
+
+    With an old pyarrow, a time with nanoseconds raises instead. A time that has overflowed nearly
+    always has some, and that is the only sign that it is wrong.
+    """
     arrow = ARROW.load()
     if batch.schema == schema:
         return batch

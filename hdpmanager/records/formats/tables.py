@@ -18,7 +18,11 @@ Row = dict[str, Any]
 
 
 class TableFormat(RecordFormat):
-    """Has columns. It describes them in a text of its own, which tasks can send to the driver."""
+    """The base of the formats whose files have columns.
+
+    Each format describes a file's columns in a string that only it can parse, so that tasks can
+    send them to the driver. The methods below take and return such strings.
+    """
 
     #: This names the constructor's argument that fixes the columns of the output.
     columns_argument = "schema"
@@ -30,7 +34,7 @@ class TableFormat(RecordFormat):
 
     @property
     def required_columns(self) -> Sequence[str]:
-        """The columns that a file is refused for lacking, unless another file has them."""
+        """The columns that each file must have, unless another input file has them."""
         return self.named_columns or ()
 
     def stored_columns(self, split: Split, reading: Reading) -> str | None:
@@ -67,9 +71,10 @@ def different_types(column: str, one: object, other: object) -> RecordError:
 def lacking_columns(
     wanted: Iterable[str], stored: Sequence[str], reading: Reading, supplied: Collection[str] = ()
 ) -> list[str]:
-    """Return the wanted columns that are None in a file, or raise if it may not lack them.
+    """Return the wanted columns that a file lacks, which are read as None.
 
-    The file's folders give the `supplied` columns, and those in `reading`.
+    Raise if a lack looks like a mistake, and not like a column that was added later. Columns in
+    `supplied` or `reading.folder` come from the folders' names, and are not lacking.
     """
     in_folders = {*supplied, *chain.from_iterable(reading.folder or ())}.difference(stored)
     needed = [name for name in wanted if name not in in_folders]
@@ -121,7 +126,11 @@ class TableWriter(PartWriter):
 
 
 class BatchWriter(TableWriter):
-    """Writes rows in batches. Rows wait pickled, so they cannot change and their size is known."""
+    """Writes rows in batches.
+
+    Waiting rows are kept pickled, so that the user's code cannot change them, and so that their
+    size is known.
+    """
 
     def __init__(self, columns: Sequence[str] | None, how_to_name: str, writing: Writing) -> None:
         super().__init__(columns, how_to_name)
@@ -151,7 +160,10 @@ class BatchWriter(TableWriter):
         raise NotImplementedError
 
     def _begin_wider(self, widen: Callable[[Any, Any], Any], schema: Any, needed: Any) -> Any:
-        """End the part, and return the schema for the next. Return None if none would help."""
+        """End the current part, and return a wider schema for the next one.
+
+        Return None and keep the part open if no wider schema fits, or no new part can be begun.
+        """
         try:
             wider = widen(schema, needed)
         except RecordError:

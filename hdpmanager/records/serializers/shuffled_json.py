@@ -1,7 +1,8 @@
-"""The default between map and reduce: JSON that also carries what a table's column can hold.
+"""The default format between map and reduce: JSON that also carries dates, decimals and the like.
 
-Such a value is an object that has one key twice, first for its type and then for its text. No dict
-of the user's can give that, and all other values are written as plain JSON.
+Such a value is written as an object with the same key twice, first for its type and then for its
+text. A dict cannot repeat a key, so no data of the user's is mistaken for one. All other values are
+written as plain JSON.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ _REMEMBERED_KEYS, _LONGEST_REMEMBERED = 10_000, 200
 
 
 class _Twin(str):
-    """A dict takes this text for another key than the plain text that it spells."""
+    """A string that a dict keeps apart from an equal string, so that one key can occur twice."""
 
     __hash__ = object.__hash__
     __eq__ = object.__eq__
@@ -41,7 +42,7 @@ class ShuffledJson(JsonSerializer):
 
     @cached_property
     def _columns(self) -> Any:
-        """The module for such values. Most jobs have none, and start sooner without it."""
+        """The module `column_values`, imported late because most jobs never need it."""
         return import_module("hdpmanager.records.column_values")
 
     def _marked(self, value: Any) -> Any:
@@ -50,7 +51,7 @@ class ShuffledJson(JsonSerializer):
         return plain_value(value)
 
     def _with_plain_keys(self, value: Any) -> Any:
-        """Also turn a dict whose keys are such values into a marked list of its items."""
+        """Also write a dict with keys such as dates as a list of pairs, which keeps their types."""
         if isinstance(value, dict) and any(map(self._columns.spelled, value)):
             for key in value:
                 if type(from_numpy(key)) not in SCALARS and not self._columns.spelled(key):

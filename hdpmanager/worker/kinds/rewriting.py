@@ -1,4 +1,4 @@
-"""The kind for the library's own tasks that rewrite parts, so that a table has one schema."""
+"""The library's own map tasks that rewrite parts, so that all parts of a table have one schema."""
 
 from __future__ import annotations
 

@@ -16,7 +16,11 @@ from hdpmanager.worker.context import Context
 
 
 class PartSeries(Sink):
-    """Writes records of one output. It begins a new part at `part_mb`, or for wider columns."""
+    """Writes the records of one output as a series of parts.
+
+    A new part begins when one reaches `part_mb`, or when a record needs a wider schema than the
+    current part has.
+    """
 
     def __init__(self, context: Context, form: RecordFormat, output: str = "") -> None:
         """`output` is the name of a named output, and is empty for the main one."""
@@ -38,7 +42,9 @@ class PartSeries(Sink):
         return self._writer.records
 
     def emitter(self) -> Callable[[Any, Any], None]:
-        return self._writer.emitter()  # Only functions emit, and they write lines.
+        # `emit` skips the size check in `consume`. That is safe, since only jobs that write lines
+        # use it, and `_write_lines` checks their size.
+        return self._writer.emitter()
 
     def expect(self, schema: Any) -> None:
         self._writer.expect(schema)

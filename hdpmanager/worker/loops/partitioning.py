@@ -53,7 +53,10 @@ class PartitionSink(Sink):
             tally.output_records += 1
 
     def _take_folder(self, row: Row) -> str:
-        """Remove the partition columns from a row, and return the folder that they name."""
+        """Return the folder that the partition columns name, and remove them from the row.
+
+        A column stays in the row if the existing table stores it in its files too.
+        """
         try:
             values = [row[column] for column in self._columns]
         except KeyError as error:
@@ -63,7 +66,8 @@ class PartitionSink(Sink):
             ) from None
         for column in self._taken:
             del row[column]
-        key = (*values, *map(type, values))  # 1, 1.0 and True are equal, but have other names.
+        # The types are in the key since 1, 1.0 and True are equal, but name different folders.
+        key = (*values, *map(type, values))
         try:
             return self._folders[key]
         except (KeyError, TypeError):
@@ -79,7 +83,8 @@ class PartitionSink(Sink):
             if kind := type_name(column, value):
                 is_inexact = kind == "int" and abs(int(value)) > LARGEST_EXACT_FLOAT
                 tally.note_partition_types(column, [kind, INEXACT_INT] if is_inexact else [kind])
-                common_type(column, tally.partition_types[column])  # This raises at the record.
+                # If the types conflict, raise now, so that the error can name the record.
+                common_type(column, tally.partition_types[column])
         folder = "/".join(map(folder_name, self._columns, values))
         if "=/" in f"{folder}/" and not self._has_warned:
             self._has_warned = True

@@ -35,9 +35,10 @@ class ArrowFile(Protocol):
     """Describes an open file whose rows are stored in groups, such as Parquet's row groups."""
 
     schema: Any
-    #: This holds the number of rows in each group, or a 1 for each if `group_name` is set.
+    #: This holds the number of rows in each group. If those are unknown, each counts as 1.
     group_sizes: Sequence[int]
-    #: If the groups' sizes are unknown, an error names the group, and counts records within it.
+    #: This is the format's word for a group, such as "stripe", and is set only if the sizes are
+    #: unknown. An error then names the group, and counts records from the start of that group.
     group_name: str = ""
     has_legacy_calendar: bool
 
@@ -157,7 +158,7 @@ class ArrowFormat(TableFormat):
         return [name for name in wanted if name in stored], added
 
     def _expected(self, batch: Any, file: ArrowFile) -> Any:
-        """Return the types of the columns that a batch's records have."""
+        """Return a batch's schema, plus the columns of the user's schema that the batch lacks."""
         declared = [field for field in self._schema() or () if field.name not in batch.schema.names]
         return ARROW.load().schema([*batch.schema, *declared], schemas.own_metadata(file.schema))
 

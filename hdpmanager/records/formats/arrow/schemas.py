@@ -1,4 +1,4 @@
-"""Arrow's schemas: as text, changed at any depth, and widened to hold the rows of two."""
+"""Turns Arrow's schemas into text and back, changes their nested types, and merges two."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import Any
 from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.tables import different_types
 
-#: A schema with this key in its metadata is of a Parquet file whose times are all INT96.
+#: This key in a schema's metadata says that the Parquet file stores all its timestamps in the old
+#: INT96 type.
 INT96_TIMES = b"hdpmanager.int96"
 #: A field with this key in its metadata is stored in a type that pyarrow cannot write again.
 READ_ONLY = b"hdpmanager.read_only"
@@ -39,7 +40,11 @@ def own_metadata(*schemas: Any) -> dict[bytes, bytes] | None:
 
 
 def changed(kind: Any, change: Callable[[Any], Any] = lambda leaf: leaf) -> Any:
-    """Return a type with `change` applied to its leaves, and with nothing that only encodes it."""
+    """Return a type with `change` applied to each of the simple types that are nested in it.
+
+    Dictionary encoding is dropped and a large list becomes a plain one, since the values are the
+    same either way.
+    """
     arrow = ARROW.load()
     if arrow.types.is_dictionary(kind):
         return changed(kind.value_type, change)
@@ -93,7 +98,10 @@ def wider_type(one: Any, other: Any) -> Any:
 
 
 def _wider_leaf(one: Any, other: Any) -> Any:
-    """Beside whole numbers and fractions, this widens types that give the same Python type."""
+    """Return the common type of two simple types, or None if they have none.
+
+    An integer and a float give a float. Any other two must be read as the same Python type.
+    """
     arrow = ARROW.load()
     types, both = arrow.types, (one, other)
     if all(map(types.is_integer, both)):

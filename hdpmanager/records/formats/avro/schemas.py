@@ -1,4 +1,4 @@
-"""Avro's schemas: inferred from values, and widened to hold the rows of two."""
+"""Infers an Avro schema from values, and merges two schemas into one that fits the rows of both."""
 
 from __future__ import annotations
 

@@ -43,7 +43,11 @@ class HadoopShell:
             self._shell = [java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", *shell]
 
     def read(self, files: list[tuple[str, int]]) -> Iterator[BinaryIO]:
-        """Yield a stream for each URI and size. One JVM reads all, so the sizes must be exact."""
+        """Yield a stream for each pair of URI and size.
+
+        One ``-cat`` prints all the files, to start only one JVM. Its output is cut into files by
+        their sizes, so those must be exact.
+        """
         changed = RecordError("the file, or one before it, has changed since the job began")
         with closing(self._output("-cat", *(globs.escape(uri) for uri, _ in files))) as chunks:
             yield from cut_by_sizes(as_stream(chunks).read, files, lambda _: changed)
@@ -68,7 +72,10 @@ class HadoopShell:
         list(self._output("-put", "-f", "-d", f"file://{quote(renamed)}", globs.escape(parent)))
 
     def leave(self, name: str, text: str, folder: str) -> None:
-        """Write a private file in or below `folder`, which need not exist, with one call."""
+        """Upload `text` as a file that only its owner may read, with one call of the shell.
+
+        The file lands in `folder` if that is new, and otherwise in a subfolder of it.
+        """
         with tempfile.TemporaryDirectory(dir=os.getcwd()) as local:
             with open(os.path.join(local, name), "w", encoding="utf-8") as file:
                 file.write(text)
