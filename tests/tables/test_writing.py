@@ -6,6 +6,7 @@ import resource
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow.dataset
@@ -104,6 +105,12 @@ def test_stats_save_and_pandas(local):
 def test_a_partition_column_keeps_its_type(local, values):
     rows = written(local, [{"n": n, "p": each} for n, each in enumerate(values)], partition_by="p")
     assert [(row["p"], type(row["p"])) for row in rows] == [(v, type(values[-1])) for v in values]
+
+
+def test_the_repeated_hour_of_a_zone_is_two_partitions():
+    hour = datetime(2024, 10, 27, 2, tzinfo=ZoneInfo("Europe/Paris"))
+    rows = [{"n": fold, "p": hour.replace(fold=fold)} for fold in (0, 1)]
+    assert [row["p"].hour for row in simulate(rows, partition_by="p").output] == [0, 1]
 
 
 @given(st.lists(NAMEABLE, max_size=4))

@@ -36,7 +36,8 @@ def is_kept(value: Any, came_back: Any, casts: bool = False) -> bool:
     number to an equal float, an aware time to the same instant, and an absent field to None.
     With `casts`, any number may also become an equal one, and a dict the pairs of a map.
     """
-    if type(value) is type(came_back) and type(value) in _SIMPLE and value == came_back:
+    is_simple = type(value) in _SIMPLE and not getattr(value, "tzinfo", None)
+    if is_simple and type(value) is type(came_back) and value == came_back:
         return True
     value, came_back = _from_numpy(value), _from_numpy(came_back)
     if casts and isinstance(value, Mapping) and isinstance(came_back, list):

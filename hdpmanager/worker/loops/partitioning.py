@@ -66,8 +66,8 @@ class PartitionSink(Sink):
             ) from None
         for column in self._taken:
             del row[column]
-        # The types are in the key since 1, 1.0 and True are equal, but name different folders.
-        key = (*values, *map(type, values))
+        # Some equal values get different folders: 1, 1.0 and True, and a zone's repeated hour.
+        key = (*values, *[(type(value), getattr(value, "fold", 0)) for value in values])
         try:
             return self._folders[key]
         except (KeyError, TypeError):
