@@ -16,6 +16,8 @@ class FormatRow(NamedTuple):
     suffixes: tuple[str, ...] = ()
     #: This pattern matches the first bytes of the format's files, if they are not text.
     signature: bytes = b""
+    #: An error uses these words for a file that has the signature.
+    kind_of_file: str = ""
 
 
 FORMATS = {
@@ -24,10 +26,12 @@ FORMATS = {
         FormatRow("csv", "csv.Csv", (".csv", ".tsv")),
         FormatRow("jsonl", "json_lines.JsonLines", (".jsonl", ".ndjson")),
         FormatRow("file", "whole_file.WholeFile"),
-        FormatRow("parquet", "parquet.Parquet", (".parquet",), rb"PAR1\x15"),
-        FormatRow("orc", "orc.Orc", (".orc",), rb"ORC.*\x00"),
+        FormatRow("parquet", "parquet.Parquet", (".parquet",), rb"PAR1\x15", "a Parquet file"),
+        FormatRow("orc", "orc.Orc", (".orc",), rb"ORC.*\x00", "an ORC file"),
         FormatRow("delta", "delta.Delta"),
-        FormatRow("avro", "avro.Avro", (".avro",), rb"Obj\x01.*avro\.(?:schema|codec)"),
+        FormatRow(
+            "avro", "avro.Avro", (".avro",), rb"Obj\x01.*avro\.(?:schema|codec)", "an Avro file"
+        ),
     ]
 }
 #: This maps a file's suffix to the name of the format in which `save` writes the file.

@@ -45,7 +45,7 @@ _SIGNATURES = [
     *(
         (
             row.signature,
-            f"{'an' if row.name[0] in 'aeiou' else 'a'} {row.name.title()} file",
+            row.kind_of_file,
             f'Read it as "{row.name}": serialization={{"input": "{row.name}"}}.',
         )
         for row in FORMATS.values()

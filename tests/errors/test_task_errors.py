@@ -114,7 +114,7 @@ def test_lines_that_are_not_json(local, data, message):
         (("k", {b"x": 1}), "json", "pickle"),
         ((Decimal(1), 1), "json", "pickle"),
         (({1: 1, "1": 2}, 1), "json", "same string"),
-        ((Decimal(1), 1), "pickle", "cannot be in a key"),
+        ((1j, 1), "pickle", "cannot be in a key"),
         (("a\tb", 1), "raw", "cannot hold a tab"),
         (("k", "a\rb"), "raw", "line end"),
         (("k", "\ud83d"), "raw", "lone surrogate"),
@@ -130,7 +130,7 @@ def test_records_that_cannot_be_written(local, record, inter, message):
 def test_a_late_record_that_cannot_be_written_is_still_placed(local):
     class Sporadic(Mapper):
         def map(self, number):
-            yield number, (b"" if number == self.conf else "\x7f" * (number % 9000 == 0), 1)
+            yield number, (1j if number == self.conf else "\x7f" * (number % 9000 == 0), 1)
 
     class AlsoSporadic(Reducer):
         def reduce(self, key, values):

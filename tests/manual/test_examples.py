@@ -1,5 +1,6 @@
 """Every example runs, and gives the right result."""
 
+import gc
 import os
 import shutil
 import sys
@@ -183,6 +184,7 @@ class TestStreamingJoin:
 
 
 def execute(notebook, **options):
+    gc.collect()  # s3fs cannot close an earlier test's client while the notebook's loop runs.
     resources = {"metadata": {"path": EXAMPLES}}
     NotebookClient(notebook, timeout=120, resources=resources, **options).execute()
     return notebook.cells[-1].outputs[-1]

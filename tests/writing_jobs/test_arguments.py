@@ -96,7 +96,7 @@ MISTAKES = [
     ({"encoding": "nonsense"}, "unknown encoding"),
     ({"encoding_errors": "nonsense"}, "nonsense"),
     ({"compression": "zip"}, "'gzip' or 'bzip2' or 'zstd'"),
-    ({"overwrite": "no"}, "True or False"),
+    ({"overwrite": "no"}, "True, False or"),
     ({"streaming_args": ["-io", "rawbytes"]}, "streaming_args"),
     ({"properties": {"stream.num.map.output.key.fields": 2}}, "stream.num.map.output.key.fields"),
     *(

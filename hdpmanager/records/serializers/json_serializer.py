@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -13,6 +13,7 @@ from hdpmanager.core.encoding import ANY_JSON
 from hdpmanager.errors import RecordError
 from hdpmanager.records.serializers.base import FieldSerializer
 from hdpmanager.records.serializers.json_codec import (
+    Scanner,
     make_encoder,
     make_scanner,
     plain_value,
@@ -48,8 +49,16 @@ class JsonSerializer(FieldSerializer):
         # A partial, unlike a method, costs no Python frame for each record.
         self.loads = self.read_record = partial(core.loads, _read_line)  # type: ignore[method-assign]
         self._encode = make_encoder(plain_value)
-        self._scan_distinct = make_scanner(object_pairs_hook=self._read_object)
-        self._scan_as_key = make_scanner(object_pairs_hook=self._read_object_in_key)
+
+    # Each split makes a serializer, and most never need these scanners.
+
+    @cached_property
+    def _scan_distinct(self) -> Scanner:
+        return make_scanner(object_pairs_hook=self._read_object)
+
+    @cached_property
+    def _scan_as_key(self) -> Scanner:
+        return make_scanner(object_pairs_hook=self._read_object_in_key)
 
     def dumps(self, value: Any) -> str:
         return core.plain_dumps(value) or self._dumps_by_library(value)
