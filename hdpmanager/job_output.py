@@ -132,7 +132,8 @@ class JobOutput:
                 continue
             in_partition = plan.options.partition_by and "=" in base_name(os.path.dirname(real))
             if in_partition or re.fullmatch(
-                f"part-.*|{LISTING_NAME}|{TABLE_NAME}|{JOB_FILE}", base_name(real)
+                f"part-.*|{re.escape(LISTING_NAME)}|{re.escape(TABLE_NAME)}|{JOB_FILE}",
+                base_name(real),
             ):
                 raise OutputExistsError(
                     f"{target} would be taken for a file of the job's output. Save it elsewhere."

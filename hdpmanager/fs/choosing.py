@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hdpmanager import globs
@@ -122,6 +122,6 @@ def _is_entered(store: Store, folder: str) -> bool:
     return not (leads_back or globs.is_hidden(base_name(folder)))
 
 
-def globs_for(files: list[File]) -> list[str]:
+def globs_for(paths: Iterable[str]) -> list[str]:
     """Return few globs that match all the files, one for each of their folders."""
-    return sorted({child(globs.escape(parent(file.path)), "*") for file in files})
+    return sorted({child(globs.escape(parent(path)), "*") for path in paths})

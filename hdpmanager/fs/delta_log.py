@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, HdpError, InvalidJobError
-from hdpmanager.fs.choosing import Choice
+from hdpmanager.fs.choosing import Choice, globs_for
 from hdpmanager.fs.paths import LOCAL, base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.records.formats.arrow.values import ARROW
@@ -144,8 +144,7 @@ def _absolute(folder: str, path: str) -> str:
 
 
 def _on_the_store(store: Store, paths: list[str], version: int) -> list[File]:
-    folders = sorted({child(globs.escape(parent(path)), "*") for path in paths})
-    found = {file.path: file for file in store.glob(folders)}
+    found = {file.path: file for file in store.glob(globs_for(paths))}
     for path in paths:
         if path not in found:
             raise HadoopFileNotFoundError(

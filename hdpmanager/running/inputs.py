@@ -101,7 +101,7 @@ class _Search:
         found = with_tables(plan.spec, found, store)
         main = [each for each in found if each.index < count]
         check_overlap(plan, main, store)
-        chosen = [file for each in found if each.index not in self._whole for file in each.files]
+        chosen = [f.path for each in found if each.index not in self._whole for f in each.files]
         walked = [*(self._patterns[index] for index in self._whole), *globs_for(chosen)]
         inputs = FoundInputs(self._patterns, main, found[len(main) :], walked)
         warn_of_hidden(inputs, everything)

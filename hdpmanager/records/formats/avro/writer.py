@@ -63,7 +63,8 @@ class AvroWriter(BatchWriter):
             rows = list(map(_with_plain_values, rows))
         if self._is_inferred:
             self._infer(rows)
-        refuse_extra(rows, field_names(self._schema), self._advice)
+        else:
+            refuse_extra(rows, field_names(self._schema), self._advice)
         if self._is_fixed:
             self._cast(rows)
         self._file = self._file or self._open_file(self._schema)
