@@ -13,7 +13,7 @@ from pathlib import Path
 from . import report
 from .measure import BenchmarkError
 from .options import Options
-from .suites import earlier, memory, peers, shapes, startup, tables, yarn
+from .suites import batches, earlier, memory, peers, shapes, startup, tables, yarn
 
 SUITES = {
     "peers": peers,
@@ -21,6 +21,7 @@ SUITES = {
     "startup": startup,
     "memory": memory,
     "tables": tables,
+    "batches": batches,
     "yarn": yarn,
     "earlier": earlier,
 }

@@ -10,6 +10,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from . import generate
 
@@ -17,6 +18,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hdpman
 #: Raise it when this file starts to write other bytes.
 VERSION = 1
 
+_GROUP_ROWS = 500_000
 _PERSON = re.compile(rb'^"?user[0-9a-f]{8}', re.MULTILINE)
 
 
@@ -94,6 +96,45 @@ def repeated_table(source: Path, suffix: str, copies: int) -> Path:
     return _cached(
         f"{source.name}-{suffix}-times-{copies}", as_csv if suffix == "csv" else as_parquet
     )
+
+
+def sales_table(rows: int, suffix: str) -> Path:
+    """Six columns of uniform random values, in four files of CSV or Parquet."""
+
+    def groups(first: int, count: int) -> Iterator[Any]:
+        import numpy as np
+        import pyarrow as pa
+
+        words = generate.Source(1)
+        cities = pa.array([f"{words.word(words.between(4, 10))}{n}" for n in range(5000)])
+        for start in range(first, first + count, _GROUP_ROWS):
+            size, random = min(_GROUP_ROWS, first + count - start), np.random.default_rng(start)
+            yield pa.table(
+                {
+                    "id": np.arange(start, start + size),
+                    "city": cities.take(random.integers(0, 5000, size)),
+                    "user": random.integers(0, 10**6, size),
+                    "qty": random.integers(1, 10, size),
+                    "cents": random.integers(1, 10**4, size),
+                    "day": pa.array(random.integers(19_000, 19_365, size, np.int32), pa.date32()),
+                }
+            )
+
+    def fill(folder: Path) -> None:
+        from pyarrow import csv, parquet
+
+        unquoted = csv.WriteOptions(quoting_style="none")
+        for number in range(4):
+            path, schema = folder / f"sales-{number}.{suffix}", next(groups(0, 1)).schema
+            with (
+                csv.CSVWriter(path, schema, write_options=unquoted)
+                if suffix == "csv"
+                else parquet.ParquetWriter(path, schema)
+            ) as out:
+                for table in groups(number * (rows // 4), rows // 4):
+                    out.write_table(table)
+
+    return _cached(f"sales-table-{rows}-{suffix}", fill)
 
 
 def numbers(count: int) -> Path:

@@ -38,6 +38,16 @@ def as_written(folder: Path) -> Digest:
     return digest(read_lines(folder))
 
 
+def parquet_rows(folder: Path) -> Digest:
+    """The digest of the sales table's rows, which are too many to hash in Python."""
+    import duckdb
+
+    rows = duckdb.read_parquet(str(folder / "part-*.parquet"))
+    return Digest(
+        *rows.aggregate("count(*), sum(hash(id, city, user, qty, cents, day::date))").fetchone()
+    )
+
+
 def json_fields(folder: Path) -> Digest:
     """The digest that the records would have as flat, tab-separated text."""
     raw = as_written(folder)

@@ -19,7 +19,7 @@ from hdpmanager.errors import (
 from hdpmanager.records.serializers.base import Serializer
 from hdpmanager.version import __version__ as __version__
 from hdpmanager.worker.command import Command
-from hdpmanager.worker.tasks import Combiner, Mapper, Reducer
+from hdpmanager.worker.tasks import BatchMapper, Combiner, Mapper, Reducer
 
 if TYPE_CHECKING:
     from hdpmanager.fs.files import HadoopFs
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Avro",
+    "BatchMapper",
     "Combiner",
     "Command",
     "Csv",

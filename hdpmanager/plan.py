@@ -46,6 +46,8 @@ class JobPlan:
     conf_digests: tuple[str, ...] = ()
     #: This is true if the job's tasks seem to call `write_to`.
     writes_named: bool = False
+    #: This is true if a mapper takes tables, for which pyarrow must travel with the job.
+    needs_arrow: bool = False
     #: `create_job` gave these warnings. Each run repeats them in its log and its result.
     warnings: tuple[str, ...] = ()
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from hdpmanager.interpreter import PICKLE_PROTOCOL
 from hdpmanager.launch.processes import LineReader, ProcessGroups
-from hdpmanager.worker.hosts.channel import Exited
+from hdpmanager.worker.hosts.channel import Exited, Waiting
 from hdpmanager.worker.hosts.local.server import Request
 
 # A daemon that has left a task's group may keep its pipe open for ever.
@@ -46,9 +46,14 @@ class TaskServer:
         self.output = LineReader(self.process)
         #: This is the exit status of the latest task, once that task has ended.
         self.status: int | None = None
+        #: If true, that task's process is still there, and takes the next request itself.
+        self.is_waiting = False
 
-    def start(self, request: Request) -> None:
-        self._channel, self.status = request.host.channel, None
+    def start(self, request: Request | None) -> None:
+        """Start a task. None tells a waiting process to end."""
+        if request and not self.is_waiting:
+            self._channel = request.host.channel
+        self.status, self.is_waiting = None, False
         data = memoryview(pickle.dumps(request, PICKLE_PROTOCOL))
         assert self.process.stdin
         with suppress(BrokenPipeError):  # The server's exit status will say why.
@@ -60,7 +65,9 @@ class TaskServer:
         self.status = self.process.poll()
         for message in map(self._channel.receive, self.output.read()):
             if isinstance(message, Exited):
-                self.status = message.status
+                self.status, self.is_waiting = message.status, False
+            elif isinstance(message, Waiting):
+                self.status, self.is_waiting = 0, True
             else:
                 yield message
 
@@ -103,7 +110,7 @@ class TaskServers:
 
     def give_back(self, server: TaskServer) -> None:
         """Keep a server for reuse if its task succeeded, or else kill it with all its children."""
-        if server.status is None:
+        if server.status is None or server.is_waiting:
             self.kill([server])
         with self._lock:
             # A relative PYTHONPATH is bound to the folder in which a process starts.

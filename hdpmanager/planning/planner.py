@@ -74,6 +74,7 @@ class Planner:
             else zone_file({**os.environ, **options.env}),
         )
         findings, warnings = self._try(draft, egg.folder, files, archives)
+        draft = draft._replace(calls_once=findings.calls_once)
         spec = finish_spec(kind_named(findings.kind), draft, options)
         if options.replaces_partitions and findings.writes_named:
             raise InvalidJobError(NO_NAMED_OUTPUTS)
@@ -95,6 +96,7 @@ class Planner:
             root_folder=roots.contents.roots[0].folder if roots.package else None,
             conf_digests=_conf_digests(options, spec) if options.resume else (),
             writes_named=findings.writes_named,
+            needs_arrow=findings.needs_arrow,
             warnings=warnings,
         )
         self.engine.check(plan)

@@ -40,4 +40,4 @@ class InputTable(NamedTuple):
                     f"partition column. Its folders give {list(values)}."
                 )
         declared = {column: value for column, value in values.items() if column in self.types}
-        return FolderColumns(declared, values if self.adds_others else {})
+        return FolderColumns(declared, values if self.adds_others else {}, self.types)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from hdpmanager.errors import RecordError
@@ -24,6 +24,10 @@ class Position:
         self.unit = "line"
         #: These are the column names, if the file states them.
         self.columns: Sequence[str] = ()
+        #: These name the types of columns, where the format declares them as Python's.
+        self.types: Mapping[str, str] = {}
+        #: If the current record begins a mapper's batch, this is the position of the batch's last.
+        self.last: Position | None = None
         self.encoding = "utf-8"
         #: The current lines begin at these offsets in the file, if the offsets are known.
         self.offsets: Sequence[Any] = ()
@@ -56,6 +60,29 @@ class Position:
     @property
     def offset(self) -> Any:
         return self.offsets[-1 - operator.length_hint(self._rest)] if self.offsets else None
+
+    @property
+    def lines(self) -> Sequence[Any]:
+        """The lines or records that the current batch is made from."""
+        return self._lines
+
+    @property
+    def untaken(self) -> int:
+        """How many of the current lines are still to come."""
+        return operator.length_hint(self._rest)
+
+    def frozen(self, untaken: int = 0) -> Position:
+        """Return a copy that stays where it is, with so many of the current lines still to come."""
+        copy = Position()
+        vars(copy).update(vars(self), _rest=iter(range(untaken)))
+        return copy
+
+    def of_row(self, index: int, line: Any, offset: int | None = None) -> Position:
+        """Return the position of a line that comes `index` lines after those that were left."""
+        copy = self.frozen()
+        copy.offsets = () if offset is None else [offset]
+        copy.point_at(self._passed + index + 1, line)
+        return copy
 
     def keep_as_read(self) -> None:
         """Remember the current record's text, before user code gets the record and changes it."""

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from hdpmanager.errors import RecordError
-from hdpmanager.records.values import brief
+from hdpmanager.records.values import brief, is_table
 
 
 class Sink:
     """Takes records from a class (`consume`) or a function (`emit`). Later edits do not count."""
+
+    #: If true, the sink has `add_table`.
+    takes_tables = False
 
     def emit(self, key: Any, value: Any) -> None:
         """Take one pair. A subclass overrides either this or `emitter`."""
@@ -27,8 +31,18 @@ class Sink:
         """Return the `emit` function to use for the next few records."""
         return self.emit
 
-    def expect(self, schema: Any) -> None:
-        """Take the Arrow schema of a file whose records are about to come unchanged."""
+    def add_table(self, table: Any) -> None:
+        """Take the rows of an Arrow table, which nothing will change any more."""
+        raise NotImplementedError
+
+    def consume_mixed(self, items: Iterable[Any]) -> None:
+        """Take records, among which may be Arrow tables if the sink `takes_tables`."""
+        for kind, alike in groupby(items, type):
+            if is_table(kind):
+                for table in alike:
+                    self.add_table(table)
+            else:
+                self.consume(alike)
 
     def close(self) -> None:
         pass

@@ -8,6 +8,7 @@ from typing import Any
 SCALARS = frozenset({str, int, float, bool, type(None)})
 #: Whole numbers beyond this one may change when they become floats.
 LARGEST_EXACT_FLOAT = 2**53
+_TABLES = {("pyarrow", "Table"), ("pyarrow", "RecordBatch"), ("pandas", "DataFrame")}
 AN_ITERATOR = "an iterator is not a value: write list(values)"
 
 
@@ -22,6 +23,14 @@ def is_flat_tuple(value: Any) -> bool:
         if type(item) not in SCALARS:
             return False
     return True
+
+
+def is_table(kind: type) -> bool:
+    """Tell, with no import, whether a class is Arrow's table or record batch, or a DataFrame."""
+    if kind.__module__ == "builtins":
+        return False
+    names = ((each.__module__.partition(".")[0], each.__name__) for each in kind.__mro__)
+    return not _TABLES.isdisjoint(names)
 
 
 def from_numpy(value: Any) -> Any:

@@ -27,7 +27,8 @@ def task_error(failure: Failure, store: Store) -> TaskError:
         "phase": failure.phase,
         "input": _described(failure, line) if failure.phase == "map" else None,
         "key": failure.key,
-        "record": failure.record,
+        "first record" if failure.last_line else "record": failure.record,
+        "last record": failure.last_record,
     }
     lines = [failure.error, *(f"  {name}: {text}" for name, text in details.items() if text)]
     if failure.advice:
@@ -77,9 +78,11 @@ def _described(failure: Failure, line: int | None) -> str | None:
     path, start = failure.input_path, failure.split_start
     if path is None or failure.line is None:
         return path
-    if line is None:
-        return f"{path}, line {failure.line} of the split that starts at byte {start}"
-    return f"{path}, {failure.unit} {line}"
+    first, unit = line or failure.line, failure.unit
+    place = f"{unit} {first}"
+    if failure.last_line:
+        place = f"{unit}s {first} to {first + failure.last_line - failure.line}"
+    return f"{path}, {place}" + ("" if line else f" of the split that starts at byte {start}")
 
 
 def _line_in_file(failure: Failure, store: Store) -> int | None:

@@ -20,6 +20,7 @@ from hdpmanager.globs import escape
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import JobResult
 from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.parts import part_name
 from hdpmanager.records.splits import Piece
 from hdpmanager.report import Report
@@ -223,6 +224,7 @@ class Runner:
     def _libraries(self, files: Iterable[Piece]) -> Path | None:
         spec = self._plan.spec
         libraries = [library for form in spec.bare_formats for library in form.libraries]
+        libraries += [ARROW] if self._plan.needs_arrow else []
         part = part_name(0, spec.bare_output_format, spec.options.compression)
         paths = {part, *(file.path for file in files)}
         libraries += [codec.library for codec in map(codec_of, paths) if codec]

@@ -47,6 +47,12 @@ def noting_place(context: Context) -> Iterator[None]:
         line, record = position.current()
         if context.key is not None:
             notes.append(f"at the key {context.key_repr(context.key)[:200]}")
+        elif position.last:
+            last_line, last = position.last.current()
+            notes.append(
+                f"in {position.path or 'the input'}, {position.unit}s {line} to {last_line}: "
+                f"{brief_record(record)} to {brief_record(last)}"
+            )
         elif position.path and line:
             notes.append(f"in {position.path}, {position.unit} {line}: {brief_record(record)}")
         raise

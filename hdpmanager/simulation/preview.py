@@ -17,7 +17,7 @@ from hdpmanager.plan import JobPlan
 from hdpmanager.planning.import_paths import ImportPath
 from hdpmanager.records.codecs import decompressed
 from hdpmanager.records.formats import make_format, read_records
-from hdpmanager.records.formats.base import Batch, Reading, RecordFormat
+from hdpmanager.records.formats.base import Batches, Reading, RecordFormat, TableBatch
 from hdpmanager.records.input_table import InputTable
 from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
@@ -125,10 +125,15 @@ class _FirstRecords(RecordFormat, Iterator[Any]):
         self._form = form
         self.left = count
 
-    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+    def read(self, split: Split, reading: Reading, position: Position) -> Batches:
         for batch in self._form.read(split, reading, position):
-            self._batch = batch
-            yield self
+            if isinstance(batch, TableBatch):
+                table = batch.table.slice(0, min(self.left, batch.table.num_rows))
+                self.left -= table.num_rows
+                yield batch._replace(table=table)
+            else:
+                self._batch = batch
+                yield self
             if not self.left:
                 return
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from threading import RLock
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from hdpmanager.errors import RecordError
 from hdpmanager.options.checks import refuse_unknown
@@ -57,6 +58,8 @@ class Context:
         #: While this is true, records given to `write_to` wait for the call of `map` to succeed.
         self.holds_writes = False
         self.named: NamedOutputs | None = None
+        #: This names each iterator from `side_input` until it is read, so `once` can compare it.
+        self._unread: WeakValueDictionary[tuple[str, object], Any] = WeakValueDictionary()
         #: The user's threads may count and write at the same time.
         self._lock = RLock()
         self._steps = 0
@@ -172,13 +175,32 @@ class Context:
     def side_input(self, name: str) -> Iterator[Any]:
         with self.critical():
             refuse_unknown([name], self.host.shared.side_files, "side input")
-        return self._side_records(name)
+        token = object()
+        records = self._unread[name, token] = self._side_records(name, token)
+        return records
 
-    def _side_records(self, name: str) -> Iterator[Any]:
+    def _side_records(self, name: str, token: object) -> Iterator[Any]:
+        del self._unread[name, token]
         with self.critical():
             for record in self.host.side_records(name, self.warn):
                 self._steps += 1
                 yield record
+
+    def once(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        from hdpmanager.worker import once
+
+        with self._lock, self.critical():
+            unread = {id(records): name for (name, _), records in self._unread.copy().items()}
+            key = once.key_of((function, arguments, sorted(keywords.items())), unread)
+            kept = self.host.kept = self.host.kept or once.KeptObjects()
+        name = getattr(function, "__name__", "the function")
+        if kept.was_dropped(key):
+            self.warn(once.CALLED_AGAIN.format(name=name))
+        result = kept.get(key, lambda: function(*arguments, **keywords))
+        if isinstance(result, Iterator):
+            with self.critical():
+                raise RecordError(once.AN_ITERATOR.format(name=name))
+        return result
 
     @contextmanager
     def critical(self) -> Iterator[None]:
@@ -229,6 +251,7 @@ class Context:
     def failure(self, error: BaseException) -> Failure:
         error = self._fatal or error
         line, record = self.position.current() if self.phase == "map" else (None, None)
+        last_line, last_record = (self.position.last or Position()).current()
         advice, cure = self._advice(error)
         if record is not None and (warning := self.tally.warning_at(self.position.path, line)):
             advice = f"{advice} Note that {warning}".strip()
@@ -248,6 +271,8 @@ class Context:
             place_in_code=tracebacks.place_in_code(error),
             whole_key=None if self.key is None else self.key_repr(self.key),
             whole_record=None if record is None else self.position.whole_record()[:_RECORD_CHARS],
+            last_line=last_line,
+            last_record=None if last_line is None else brief_record(last_record),
         )
 
     def _advice(self, error: BaseException) -> tracebacks.Advice:

@@ -20,6 +20,7 @@ from hdpmanager.worker.usercode.code import Code
 
 if TYPE_CHECKING:
     from hdpmanager.records.input_table import InputTable
+    from hdpmanager.worker.once import KeptObjects
 
 #: The name of each variable that describes a mapper's input holds this text.
 INPUT_VARIABLES = "map_input_"
@@ -47,6 +48,8 @@ class Host:
     scratch: str | None = None
     #: This says why a task can write only `main_part`, and is empty if it can create files.
     lacks_folder = ""
+    #: This holds the results of `Task.once`, from its first call on.
+    kept: KeptObjects | None = None
 
     def __init__(self, spec: Spec, phase: str, number: int, shared: SharedInputs) -> None:
         self.spec = spec

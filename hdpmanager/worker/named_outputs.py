@@ -17,6 +17,7 @@ from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.tables import pickled_row
 from hdpmanager.records.lines import MB
 from hdpmanager.records.parts import SKIPPED_FOLDER, check_output_name
+from hdpmanager.records.values import is_table
 from hdpmanager.worker.spec import Spec
 
 
@@ -25,7 +26,9 @@ class NamedOutputs:
         self._spool = Spool(min(spec.buffer_bytes // 4, 16 * MB), folder)
         self._encoded: list[bytes] = []
         self._lines = form.writer(self._encoded.append, spec.writing) if form.is_lines else None
-        self._held: list[tuple[str, bytes]] = []
+        self._takes_tables = form.takes_tables
+        #: Each of these has a name, and the bytes and the number of some records.
+        self._held: list[tuple[str, bytes, int]] = []
         self._good_names: set[str] = set()
 
     def checked(self, name: Any) -> str:
@@ -37,8 +40,14 @@ class NamedOutputs:
         self._spool.add(name, self._as_bytes(record))
 
     def hold(self, name: str, record: Any) -> None:
-        """Encode the record now, and keep it until `commit` or `drop`."""
-        self._held.append((name, self._as_bytes(record)))
+        """Encode a record, or the rows of a table, and keep them until `commit` or `drop`."""
+        if not is_table(type(record)):
+            self._held.append((name, self._as_bytes(record), 1))
+            return
+        from hdpmanager.worker.given_tables import as_output
+
+        for each in as_output(record, self._takes_tables):
+            self._held.append((name, self._as_bytes(each), len(each) if self._takes_tables else 1))
 
     def _as_bytes(self, record: Any) -> bytes:
         if not self._lines:
@@ -51,9 +60,9 @@ class NamedOutputs:
 
     def commit(self) -> int:
         held, self._held = self._held, []
-        for name, data in held:
+        for name, data, _ in held:
             self._spool.add(name, data)
-        return len(held)
+        return sum(count for _, _, count in held)
 
     def drop(self) -> None:
         self._held.clear()

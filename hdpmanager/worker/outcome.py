@@ -78,6 +78,9 @@ class Failure(NamedTuple):
     #: `key` and `record` are cut short. These hold the key's whole repr and the record's text.
     whole_key: str | None = None
     whole_record: str | None = None
+    #: If a whole batch has failed, `line` and `record` are of its first record, and these its last.
+    last_line: int | None = None
+    last_record: str | None = None
 
 
 class ReducerLoad(NamedTuple):

@@ -85,6 +85,8 @@ class Spec(NamedTuple):
     imports: Imports = Imports()
     #: The driver's time zone, if the output's format may need it.
     zone: bytes | None = None
+    #: Whether the code seems to call `once`. A process then prepares to run several tasks.
+    calls_once: bool = False
     #: The job that runs first under `sort_keys`, to find where the keys are cut among reducers.
     sampling: Spec | None = None
     #: The job that runs last if the parts of a table differ, to give them all the same columns.
@@ -100,6 +102,11 @@ class Spec(NamedTuple):
     def buffer_bytes(self) -> int:
         """The memory for one buffer. A task has two at most, beside the interpreter itself."""
         return int(0.4 * max(self.memory_bytes - 24 * MB, self.memory_bytes / 4))
+
+    @property
+    def table_bytes(self) -> int:
+        """The memory for one batch, which leaves room for what the mapper makes of it."""
+        return self.buffer_bytes // 3
 
     @property
     def max_line_bytes(self) -> int:

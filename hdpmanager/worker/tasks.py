@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from hdpmanager.errors import InvalidJobError
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import re
 
     from hdpmanager.worker.context import Context
+
+T = TypeVar("T")
 
 
 class Task:
@@ -64,6 +66,16 @@ class Task:
         """Yield the records of one of the job's `side_inputs`."""
         return self._running_context("side_input").side_input(name)
 
+    def once(self, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
+        """Call the function the first time, and give the same object after that, in this process.
+
+        Two calls are the same if they name the same function, and their arguments pickle alike.
+        """
+        if not self._task_context:
+            return function(*arguments, **keywords)
+        result: T = self._task_context.once(function, arguments, keywords)
+        return result
+
     def _running_context(self, method: str) -> Context:
         if not self._task_context:
             raise InvalidJobError(f"{method} works only in a job, or under simulate")
@@ -89,6 +101,20 @@ class Mapper(Task):
     def line_grep(self) -> str | Iterable[str] | re.Pattern[str] | None:
         """Return a substring, a list of them or a compiled regex, to skip lines with no match."""
         return None
+
+
+class BatchMapper(Mapper):
+    """Maps many records in one call, for a model or for vectorised code."""
+
+    #: A batch has at most this many records. By default its size follows `memory_mb`.
+    batch_size: int | None = None
+    #: A batch is a ``"list"`` of records, an ``"arrow"`` table or a ``"pandas"`` DataFrame.
+    batch_format: str = "list"
+    _maps_batches = True
+
+    def map_batch(self, batch: Any, /) -> Any:
+        """Return one record or yield many. An Arrow table or a DataFrame stands for its rows."""
+        raise NotImplementedError
 
 
 class Reducer(Task):

@@ -66,7 +66,7 @@ values = st.recursive(
 records = st.tuples(values, values) | st.tuples(st.integers(0, 2), scalars) | values
 
 
-def collected(kind, name, given_records, capacity):
+def collected(kind, name, given_records, capacity, is_adding=False):
     """All that a collector gives, and at which sizes, up to the first error."""
     found = []
 
@@ -75,6 +75,8 @@ def collected(kind, name, given_records, capacity):
 
     encoding = make_serializer(name, in_shuffle=True).shuffle_encoding()
     collector = getattr(core, kind)(encoding, capacity, empty)
+    if is_adding:
+        collector.start_adding()
     for record in given_records:
         try:
             if capacity % 2 and type(record) is tuple and len(record) == 2:
@@ -85,6 +87,7 @@ def collected(kind, name, given_records, capacity):
             found.append((type(error), str(error)))
     if kind == "Groups":
         found += [len(collector), collector.count_values(), collector.take(1)]
+        found.append(collector.count_added())
     empty()
     return found
 
@@ -97,6 +100,18 @@ def collected(kind, name, given_records, capacity):
 @example([(number % 7, "x" * 40 * number) for number in range(150)], 500_001)
 def test_records_become_the_same_lines(kind, name, given_records, capacity):
     python, c = on_both(collected, kind, name, given_records, capacity)
+    assert python == c
+
+
+near_the_limit = st.integers(10**18 - 2, 10**18 + 2)
+addends = st.integers(-3, 3) | near_the_limit | near_the_limit.map(int.__neg__) | scalars
+
+
+@pytest.mark.parametrize("name", ["json", "typed", "pickle"])
+@given(st.lists(st.tuples(st.sampled_from(["a", 1]), addends), max_size=30), st.integers(0, 2000))
+@example([("a", 10**18 - 1)] * 20 + [(1, 1 - 10**18)] * 20, 2000)
+def test_numbers_are_added_up_alike(name, given_records, capacity):
+    python, c = on_both(collected, "Groups", name, given_records, capacity, True)
     assert python == c
 
 

@@ -92,6 +92,7 @@ class LastVisit(Reducer):
 
 UNCOMBINED = {"mapper": Words, "reducer": Sum, "serialization": RAW}
 BIGRAMS = {"mapper": Bigrams, "combiner": Sum, "reducer": Sum, "serialization": RAW}
+SUMMED_BIGRAMS = {**BIGRAMS, "combiner": sum, "reducer": sum}
 MEANS = {"mapper": BytesByMinute, "combiner": AddPairs, "reducer": Mean}
 FLOATS = {"mapper": Latencies, "reducer": Percentiles}
 DICTS = {"mapper": CityTotals, "combiner": AddDicts, "reducer": AddDicts}

@@ -50,7 +50,18 @@ class Amounts(Mapper):
         yield row["city"], int(row["amount"])
 
 
+def large_orders(row: dict) -> Iterator[dict]:
+    if row["qty"] > 2:
+        yield row
+
+
+FILTER = {
+    "mapper": large_orders,
+    "num_reducers": 0,
+    "serialization": {"input": "parquet", "output": "parquet"},
+}
 TABLE = {"mapper": Amounts, "combiner": Sum, "reducer": Sum}
 WORDCOUNT = {"mapper": Words, "combiner": Sum, "reducer": Sum, "serialization": RAW}
+SUMMED_WORDS = {**WORDCOUNT, "combiner": sum, "reducer": sum}
 LOGS = {"mapper": Traffic, "combiner": Sum, "reducer": Sum}
 JOIN = {"mapper": Tag, "reducer": Spending, "sort_values": True, "serialization": RAW}

@@ -6,9 +6,16 @@ enum { KEY_COST = 300, BYTE_COST = 3 };
 /* Finding a group is mostly waiting for memory, so lines are queued and looked up together. */
 enum { QUEUE_LINES = 32, QUEUE_BYTES = 4096 };
 
+/* Two numbers of at most so many digits have a sum that fits in 64 bits. */
+enum { MOST_DIGITS = 18, TOTAL_BYTES = 24 };
+static const int64_t TOO_LARGE = 1000000000000000000;
+
 typedef struct {
     char *line;
     Py_ssize_t size, room, key_size, values;
+    /* The group's first `added` values are not in the line, but are added up in `total`. */
+    Py_ssize_t added;
+    int64_t total;
 } Group;
 
 typedef struct {
@@ -30,6 +37,8 @@ typedef struct {
     Buffer queue_text;
     Queued queue[QUEUE_LINES];
     int queue_length;
+    bool is_adding;
+    Py_ssize_t numbers_added, totals_taken;
 } Groups;
 
 static bool no_memory(void)
@@ -104,10 +113,47 @@ static inline Py_ssize_t cost_if_new(Py_ssize_t line_size)
     return KEY_COST + BYTE_COST * line_size;
 }
 
+/* Add a value to the group's total, or return false if it must wait as text. */
+static inline bool add_to_total(Group *group, Span value)
+{
+    bool is_negative = value.size > 0 && *value.start == '-';
+    const char *digit = value.start + is_negative, *end = value.start + value.size;
+    if (group->values || digit >= end || end - digit > MOST_DIGITS || group->total >= TOO_LARGE ||
+        group->total <= -TOO_LARGE)
+        return false;
+    int64_t number = 0;
+    for (; digit < end; digit++) {
+        if (*digit < '0' || *digit > '9')
+            return false;
+        number = 10 * number + (*digit - '0');
+    }
+    group->total += is_negative ? -number : number;
+    group->added++;
+    return true;
+}
+
+/* Write a tab and the group's total, if it has one, so that they end at `end`. Return the start. */
+static char *spell_total(const Group *group, char *end)
+{
+    if (!group->added)
+        return end;
+    int64_t rest = group->total < 0 ? -group->total : group->total;
+    do
+        *--end = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (group->total < 0)
+        *--end = '-';
+    *--end = '\t';
+    return end;
+}
+
 static bool add_to_group(Groups *self, const char *line, Queued queued)
 {
     Py_ssize_t value_size = queued.size - queued.key_size;
     Group *group = find_or_add(self, (Span){line, queued.key_size}, queued.hash);
+    if (group && self->is_adding && value_size &&
+        add_to_total(group, (Span){line + queued.key_size + 1, value_size - 1}))
+        return true;
     if (!group || !extend(group, line + queued.key_size, value_size))
         return false;
     group->values += value_size > 0;
@@ -181,12 +227,27 @@ static void drop_values(Groups *self, Group *group)
 {
     self->base.size -= BYTE_COST * (group->size - group->key_size);
     group->size = group->key_size;
-    group->values = 0;
+    if (group->added > 1) {
+        self->numbers_added += group->added;
+        self->totals_taken++;
+    }
+    group->values = group->added = group->total = 0;
     char *line = PyMem_Realloc(group->line, (size_t)group->size + 16);
     if (line) {
         group->line = line;
         group->room = group->size + 16;
     }
+}
+
+static inline Py_ssize_t waiting_values(const Group *group)
+{
+    return group->values + (group->added > 0);
+}
+
+static inline char *copy_to(char *target, const char *start, const char *end)
+{
+    memcpy(target, start, (size_t)(end - start));
+    return target + (end - start);
 }
 
 static PyObject *take(PyObject *object, PyObject *number)
@@ -195,15 +256,20 @@ static PyObject *take(PyObject *object, PyObject *number)
     Py_ssize_t least_values = PyLong_AsSsize_t(number), size = 0;
     if (PyErr_Occurred() || !empty_queue(self))
         return NULL;
-    for (size_t i = 0; i < self->count; i++)
-        size += self->groups[i].values >= least_values ? self->groups[i].size + 1 : 0;
+    char total[TOTAL_BYTES], *total_end = total + TOTAL_BYTES;
+    for (size_t i = 0; i < self->count; i++) {
+        Group *group = &self->groups[i];
+        if (waiting_values(group) >= least_values)
+            size += group->size + (total_end - spell_total(group, total_end)) + 1;
+    }
     PyObject *block = PyBytes_FromStringAndSize(NULL, size);
     char *end = block ? PyBytes_AsString(block) : NULL;
     for (size_t i = 0; block && i < self->count; i++) {
         Group *group = &self->groups[i];
-        if (group->values >= least_values) {
-            memcpy(end, group->line, (size_t)group->size);
-            end += group->size;
+        if (waiting_values(group) >= least_values) {
+            end = copy_to(end, group->line, group->line + group->key_size);
+            end = copy_to(end, spell_total(group, total_end), total_end);
+            end = copy_to(end, group->line + group->key_size, group->line + group->size);
             *end++ = '\n';
             drop_values(self, group);
         }
@@ -218,8 +284,23 @@ static PyObject *count_values(PyObject *object, PyObject *Py_UNUSED(nothing))
         return NULL;
     Py_ssize_t values = 0;
     for (size_t i = 0; i < self->count; i++)
-        values += self->groups[i].values;
+        values += self->groups[i].values + self->groups[i].added;
     return PyLong_FromSsize_t(values);
+}
+
+static PyObject *start_adding(PyObject *object, PyObject *Py_UNUSED(nothing))
+{
+    Groups *self = (Groups *)object;
+    if (!empty_queue(self))
+        return NULL;
+    self->is_adding = true;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *count_added(PyObject *object, PyObject *Py_UNUSED(nothing))
+{
+    Groups *self = (Groups *)object;
+    return Py_BuildValue("nn", self->numbers_added, self->totals_taken);
 }
 
 static Py_ssize_t length(PyObject *object)
@@ -273,6 +354,8 @@ static void groups_dealloc(PyObject *object)
 static PyMethodDef methods[] = {
     {"take", take, METH_O, NULL},
     {"count_values", count_values, METH_NOARGS, NULL},
+    {"start_adding", start_adding, METH_NOARGS, NULL},
+    {"count_added", count_added, METH_NOARGS, NULL},
     {"clear", clear, METH_NOARGS, NULL},
     {0},
 };

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hdpmanager.engines.base import Engine, Site, Work
 from hdpmanager.engines.honoured import compression_of, refuse_the_rest
-from hdpmanager.engines.local.scheduler import Scheduler
+from hdpmanager.engines.local.scheduler import Scheduler, usable_cores
 from hdpmanager.engines.splits import cut_input
 from hdpmanager.errors import HadoopRunException, os_errors
 from hdpmanager.fs.paths import LOCAL, Paths
@@ -35,7 +35,7 @@ class LocalEngine(Engine):
         self.store = RoutingStore(self._stores.of, LOCAL)
         self.paths = Paths(check_origin=check_origin)
         self._python = options.python
-        self._workers = options.workers or _usable_cores()
+        self._workers = options.workers or usable_cores()
         self._slots = threading.Semaphore(self._workers)
         self._split_bytes = in_bytes(options.split_mb) if options.split_mb else None
 
@@ -68,7 +68,7 @@ class LocalEngine(Engine):
             os.makedirs(staging)
         with os_errors("write the job's files"), self.servers.resting_afterwards():
             run = self._prepare(work, python, job_id, staging)
-            scheduler = Scheduler(work, run, python, self.servers, self._slots)
+            scheduler = Scheduler(work, run, python, self.servers, self._slots, self._workers)
             self._map_and_reduce(work, run, scheduler)
             Path(staging, "_SUCCESS").touch()
         if is_remote:
@@ -110,9 +110,3 @@ class LocalEngine(Engine):
                     pass
                 host.settle_files(has_succeeded=True)
         scheduler.run("reduce", tasks)
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

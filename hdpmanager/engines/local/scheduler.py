@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import selectors
 import shutil
 import threading
@@ -43,11 +44,16 @@ class Scheduler:
     servers: TaskServers
     #: This limits how many tasks run at once. All jobs of a manager share the semaphore.
     slots: threading.Semaphore
+    workers: int
     tally: Tally = field(default_factory=Tally)
+    #: The processes of these servers hold what `once` has kept, and get the phase's next tasks.
+    _keeping: list[TaskServer] = field(default_factory=list)
 
     def run(self, phase: str, tasks: list[LocalTask]) -> list[Any]:
         """Run the tasks, largest first, and return their results in the order of `tasks`."""
-        waiting = deque((task, 0) for task in sorted(tasks, key=lambda task: -task.size))
+        cores = max(usable_cores() // max(min(self.workers, len(tasks)), 1), 1)
+        ordered = sorted(tasks, key=lambda task: -task.size)
+        waiting = deque((task._replace(cores=cores), 0) for task in ordered)
         if phase == "map" or self.local_run.spec.shuffle.reducers:
             self.work.monitor.began(phase)
         running: list[_Attempt] = []
@@ -71,12 +77,16 @@ class Scheduler:
                     else:
                         self._prepare_retry(attempt)
                         waiting.appendleft((host.task, host.attempt + 1))
+                while self._keeping and not waiting:
+                    self._dismiss(self._keeping.pop())
                 under_way = sum(attempt.bytes_read for attempt in running)
                 self.work.monitor.advance(phase, min(done + under_way, total), total, "B")
         finally:
             self.servers.kill([attempt.server for attempt in running])
             for attempt in running:
                 self._end(attempt)
+            while self._keeping:
+                self.servers.give_back(self._keeping.pop())
         return [results[task.number] for task in tasks]
 
     def _start(self, task: LocalTask, number: int) -> _Attempt:
@@ -93,6 +103,13 @@ class Scheduler:
 
     def _server(self, phase: str, folder: Path) -> TaskServer:
         """Return a server started with the job's variables, since some are read only at start."""
+        while self._keeping:
+            server = self._keeping.pop()
+            for message in server.messages():
+                self.work.monitor.log(str(message))
+            if server.is_waiting and server.process.poll() is None:
+                return server
+            self.servers.give_back(server)
         spec = self.local_run.spec
         by_properties = task_environment(spec.options.properties, phase)
         variables = {**spec.variables, **by_properties, **spec.options.env}
@@ -127,9 +144,22 @@ class Scheduler:
 
     def _end(self, attempt: _Attempt) -> None:
         try:
-            self.servers.give_back(attempt.server)
+            if attempt.server.is_waiting and attempt.server.status == 0:
+                self._keeping.append(attempt.server)
+            else:
+                self.servers.give_back(attempt.server)
         finally:
             self.slots.release()
+
+    def _dismiss(self, server: TaskServer) -> None:
+        """Let a waiting process end in the usual way, so that its exit handlers run."""
+        try:
+            server.start(None)
+            while server.status is None and not self.work.monitor.cancelled.wait(0.005):
+                for message in server.messages():
+                    self.work.monitor.log(str(message))
+        finally:
+            self.servers.give_back(server)
 
     def _prepare_retry(self, attempt: _Attempt) -> None:
         host, status = attempt.host, attempt.server.status or 0
@@ -140,3 +170,9 @@ class Scheduler:
             raise TaskFailed(failure)
         self.work.monitor.log(f"{attempt}: {failure.error}, and is run again")
         shutil.rmtree(host.scratch)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -135,6 +135,8 @@ def _features_of_the_driver(plan: JobPlan) -> Iterator[str]:
         yield "sort_keys with several reducers"
     if plan.writes_named:
         yield "write_to"
+    if plan.needs_arrow:
+        yield "a batch_format other than list"
     if plan.options.partition_by or plan.options.part_mb:
         yield "partition_by" if plan.options.partition_by else "part_mb"
     if plan.filters:

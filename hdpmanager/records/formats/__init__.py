@@ -8,7 +8,14 @@ from typing import Any, Union
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.format_table import FORMATS, SERIALIZER_NAMES, quoted
-from hdpmanager.records.formats.base import Batch, Reading, RecordFormat
+from hdpmanager.records.formats.base import (
+    Batch,
+    Batches,
+    FolderColumns,
+    Reading,
+    RecordFormat,
+    TableBatch,
+)
 from hdpmanager.records.formats.lines import LineFormat
 from hdpmanager.records.formats.own import FileFormat, OwnFormat, is_own_format
 from hdpmanager.records.position import Position
@@ -51,14 +58,25 @@ def make_format(choice: Any) -> RecordFormat:
     return OwnFormat(choice) if is_own_format(choice) else LineFormat(make_serializer(choice))
 
 
-def read_batches(
-    form: RecordFormat, split: Split, reading: Reading, position: Position
-) -> Iterator[Batch]:
+def read_batches(form: RecordFormat, split: Split, reading: Reading, position: Position) -> Batches:
     """Yield a split's batches, with the partition columns added to their records."""
     batches = form.read(split, reading, position)
     if not (folder := reading.folder):
         return batches
-    return (map(folder.added_to, batch) for batch in batches)
+    position.types = folder.types
+    return (_with_folder(batch, folder) for batch in batches)
+
+
+def _with_folder(batch: Batch | TableBatch, folder: FolderColumns) -> Batch | TableBatch:
+    if not isinstance(batch, TableBatch):
+        return map(folder.added_to, batch)
+    from hdpmanager.records.formats.arrow.columns import with_constants
+
+    values = folder.added_to({})
+    for name in batch.table.column_names:
+        if name not in folder.declared:
+            values.pop(name, None)
+    return batch._replace(table=with_constants(batch.table, values, folder.types))
 
 
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.encodings import as_utf8, is_wide
@@ -19,6 +19,17 @@ from hdpmanager.warning import warn
 
 #: A batch decodes its records as they are taken. It goes on after a record that fails to decode.
 Batch = Iterator[Any]
+
+
+class TableBatch(NamedTuple):
+    """Holds records that are still in Arrow's columns. A format gives these only if asked to."""
+
+    table: Any
+    #: This returns the position of the row with a given index.
+    place: Callable[[int], Position]
+
+
+Batches = Iterator[Union[Batch, TableBatch]]
 #: A cutter gets rising offsets, and returns for each the next offset where the file can be cut.
 Cutter = Callable[[int], int]
 
@@ -30,6 +41,8 @@ class FolderColumns(NamedTuple):
     declared: Mapping[str, Any]
     #: These give way to a record's own values, since any folder above a table may have such a name.
     others: Mapping[str, Any]
+    #: These are the names of the declared types, which a value of None does not show.
+    types: Mapping[str, str] = {}
 
     def added_to(self, record: Any) -> Any:
         if not isinstance(record, dict):
@@ -64,8 +77,8 @@ class Reading(NamedTuple):
     may_lack: Collection[str] = ()
     #: This is the Arrow schema that the log of the file's table gives.
     schema: bytes | None = None
-    #: This function gets the Arrow schema of each batch, where the format has one.
-    on_schema: Callable[[Any], None] | None = None
+    #: If this is not 0, a format may yield a `TableBatch` of about so many bytes at most.
+    table_bytes: int = 0
 
     def in_utf8(self, split: Split) -> tuple[Split, Reading]:
         """Return the split and a matching `Reading`, converted to UTF-8 from UTF-16 or UTF-32."""
@@ -106,6 +119,8 @@ class RecordFormat:
     is_text = False
     #: `read` takes any byte range of a file, but needs access to the whole file.
     has_row_groups = False
+    #: The format's writer takes Arrow tables, and keeps their types.
+    takes_tables = False
     #: An input's path is a table's folder, whose log says which files to read.
     has_log = False
     #: This maps each `compression` to its name inside a file. If None, a part is compressed whole.
@@ -140,7 +155,7 @@ class RecordFormat:
         """Return whether Hadoop may cut a file into lines, and divide the lines among mappers."""
         return False
 
-    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+    def read(self, split: Split, reading: Reading, position: Position) -> Batches:
         """Yield the records in batches. A batch raises for one record, `read` for the file."""
         raise NotImplementedError
 

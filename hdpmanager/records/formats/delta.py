@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.formats.arrow import schemas
 from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.base import (
-    Batch,
+    Batches,
     Cutter,
     Reading,
     RecordFormat,
@@ -39,7 +39,7 @@ class Delta(RecordFormat):
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
         return anywhere
 
-    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+    def read(self, split: Split, reading: Reading, position: Position) -> Batches:
         if reading.schema is None:
             raise RecordError("a Delta Lake table is read by its folder, and not as a stream")
         files = Parquet(self.columns, schemas.from_bytes(reading.schema))

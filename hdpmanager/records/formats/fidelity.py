@@ -39,6 +39,8 @@ def is_kept(value: Any, came_back: Any, casts: bool = False) -> bool:
     is_simple = type(value) in _SIMPLE and not getattr(value, "tzinfo", None)
     if is_simple and type(value) is type(came_back) and value == came_back:
         return True
+    if _is_same_vector(value, came_back):
+        return True
     value, came_back = _from_numpy(value), _from_numpy(came_back)
     if casts and isinstance(value, Mapping) and isinstance(came_back, list):
         value = list(value.items())
@@ -58,6 +60,12 @@ def is_kept(value: Any, came_back: Any, casts: bool = False) -> bool:
         # In Python, a time in the hour that a zone repeats never equals a time in another zone.
         return bool(value - _EPOCH == came_back - _EPOCH)
     return bool(value == came_back or (value != value and came_back != came_back))
+
+
+def _is_same_vector(value: Any, came_back: Any) -> bool:
+    """Compare an array of floats in one step, since a model gives hundreds for each record."""
+    is_vector = type(value).__name__ == "ndarray" and value.ndim == 1 and value.dtype.kind == "f"
+    return bool(is_vector and value.tolist() == came_back and {*map(type, came_back)} == {float})
 
 
 def _kind(value: Any) -> Any:

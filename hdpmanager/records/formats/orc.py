@@ -8,17 +8,16 @@ from typing import Any, BinaryIO
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.arrow import schemas
-from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat
+from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat, BatchSize
 from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.arrow.writer import group_bytes
 from hdpmanager.records.formats.base import Writing
 from hdpmanager.records.formats.spark_calendar import has_legacy_calendar
 from hdpmanager.records.libraries import Library
-from hdpmanager.records.lines import MB
 
 _ORC = Library("pyarrow.orc", "parquet")
 #: A few rows of each stripe are read as a sample, to work out how many rows fill a batch.
-_FIRST_ROWS, _MOST_ROWS, _BATCH_BYTES = 16, 4096, MB
+_FIRST_ROWS = 16
 #: ORC stores the first of each pair of types as the second.
 _STORED_AS = {
     "null": "string",
@@ -66,26 +65,27 @@ class _OrcFile(ArrowFile):
             {name.decode("latin-1"): value.decode("latin-1") for name, value in marks}
         )
 
-    def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
+    def batches(self, group: int, columns: list[str], size: BatchSize) -> Iterator[Any]:
         # If no column is wanted, read one anyway, since pyarrow would otherwise return no rows.
         wanted = columns or self.schema.names[:1]
         schema = ARROW.load().schema(map(self.schema.field, wanted))
-        for batch in self._stored_batches(group, wanted):
+        for batch in self._stored_batches(group, wanted, size):
             yield _cast_times(batch.select(wanted), schema).select(columns)
 
-    def _stored_batches(self, group: int, columns: list[str]) -> Iterator[Any]:
+    def _stored_batches(self, group: int, columns: list[str], size: BatchSize) -> Iterator[Any]:
         if hasattr(self._file, "iter_batches"):
             first = next(iter(self._file.iter_batches(_FIRST_ROWS, [group], columns)), None)
             if first is not None:
-                yield from self._file.iter_batches(_rows_in_a_batch(first), [group], columns)
+                yield from self._file.iter_batches(_rows_in_a_batch(first, size), [group], columns)
         else:  # Before version 27, pyarrow decodes a stripe only as a whole.
             stripe = self._file.read_stripe(group, columns)
-            rows = _rows_in_a_batch(stripe)
+            rows = _rows_in_a_batch(stripe, size)
             yield from (stripe.slice(start, rows) for start in range(0, stripe.num_rows, rows))
 
 
-def _rows_in_a_batch(sample: Any) -> int:
-    return int(min(max(_BATCH_BYTES * sample.num_rows // max(sample.nbytes, 1), 1), _MOST_ROWS))
+def _rows_in_a_batch(sample: Any, size: BatchSize) -> int:
+    rows = size.usual_bytes * sample.num_rows // max(sample.nbytes, 1)
+    return int(min(max(rows, 1), size.most_rows))
 
 
 def _in_microseconds(kind: Any) -> Any:

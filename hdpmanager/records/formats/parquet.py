@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import sub
 from typing import Any, BinaryIO
 
-from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat
+from hdpmanager.records.formats.arrow.base import ArrowFile, ArrowFormat, BatchSize
 from hdpmanager.records.formats.arrow.schemas import INT96_TIMES, READ_ONLY, own_metadata
 from hdpmanager.records.formats.arrow.values import leaves
 from hdpmanager.records.formats.base import Writing
@@ -17,11 +17,6 @@ from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import MB
 
 _PARQUET = Library("pyarrow.parquet", "parquet")
-_MOST_ROWS = 4096
-#: A batch takes this many bytes on average, and at worst.
-_USUAL_BYTES, _MOST_BYTES = MB, 8 * MB
-#: Every value takes about this much as a Python object.
-_LEAST_VALUE_BYTES = 32
 
 
 class Parquet(ArrowFormat):
@@ -84,11 +79,11 @@ class _ParquetFile(ArrowFile):
             **options,
         )
 
-    def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
-        rows = max(self._rows_in_a_batch(group, columns), 1)
+    def batches(self, group: int, columns: list[str], size: BatchSize) -> Iterator[Any]:
+        rows = max(self._rows_in_a_batch(group, columns, size), 1)
         yield from self._file.iter_batches(rows, [group], columns, use_threads=False)
 
-    def _rows_in_a_batch(self, index: int, columns: list[str]) -> int:
+    def _rows_in_a_batch(self, index: int, columns: list[str], size: BatchSize) -> int:
         """Return how many rows fit a batch, allowing for long values that a dictionary repeats."""
         group = self._footer.row_group(index)
         chunks_of: dict[str, list[Any]] = {name: [] for name in columns}
@@ -99,18 +94,21 @@ class _ParquetFile(ArrowFile):
             ):
                 chunks_of[name].append(chunk)
         wanted = [chunk for each in chunks_of.values() for chunk in each]
-        rows: int = min(_USUAL_BYTES * group.num_rows // max(group.total_byte_size, 1), _MOST_ROWS)
+        stored_bytes = sum(chunk.total_uncompressed_size for chunk in wanted)
+        rows: int = min(size.usual_bytes * group.num_rows // max(stored_bytes, 1), size.most_rows)
         # No value is longer than its chunk, so the dictionaries of small files need no look.
-        if sum(chunk.num_values * chunk.total_uncompressed_size for chunk in wanted) <= _MOST_BYTES:
+        at_worst = sum(chunk.num_values * chunk.total_uncompressed_size for chunk in wanted)
+        if at_worst <= size.most_bytes:
             return rows
         kept = [chunk.path_in_schema for chunk in wanted if _has_dictionary(chunk)]
         probe = self._open(metadata=self._footer, read_dictionary=kept)
         first_row = next(probe.iter_batches(1, [index], columns, use_threads=False))
         group_bytes = sum(
-            max(chunk.num_values for chunk in chunks_of[name]) * _longest_value(first_row[name])
+            max(chunk.num_values for chunk in chunks_of[name])
+            * _longest_value(first_row[name], size.value_bytes)
             for name in columns
         )
-        return min(rows, int(_MOST_BYTES * group.num_rows // group_bytes))
+        return min(rows, int(size.most_bytes * group.num_rows // group_bytes))
 
 
 def _has_dictionary(chunk: Any) -> bool:
@@ -119,8 +117,8 @@ def _has_dictionary(chunk: Any) -> bool:
     return chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page and not is_mixed
 
 
-def _longest_value(column: Any) -> int:
-    return sum(max(_longest_in(array), _LEAST_VALUE_BYTES) for array in leaves(column))
+def _longest_value(column: Any, least: int) -> int:
+    return sum(max(_longest_in(array), least) for array in leaves(column))
 
 
 def _longest_in(array: Any) -> int:

@@ -25,6 +25,10 @@ class Exited(NamedTuple):
     status: int
 
 
+class Waiting(NamedTuple):
+    """Says that a task has succeeded, and that its process waits for another of the same phase."""
+
+
 class Channel:
     def __init__(self) -> None:
         self._marker = os.urandom(8).hex().encode()

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from hdpmanager.records.lines import Write
 from hdpmanager.records.splits import Piece
 from hdpmanager.worker.host import Host, SharedInputs
+from hdpmanager.worker.once import KeptObjects
 from hdpmanager.worker.outcome import Outcome, Tally
 from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code
@@ -35,10 +36,13 @@ class MemoryRun:
         self.files: dict[str, bytes] = {}
         self.shuffled: list[bytes] = []
         self.tally = Tally()
+        self.kept = KeptObjects()
 
     def again(self, spec: Spec | None = None) -> MemoryRun:
         """Return a fresh run with the same side inputs, code and cuts, and `spec` if given."""
-        return MemoryRun(spec or self.spec, self.side_records, self.load_code, self.shared)
+        run = MemoryRun(spec or self.spec, self.side_records, self.load_code, self.shared)
+        run.kept = self.kept
+        return run
 
 
 class MemoryHost(Host):
@@ -46,7 +50,7 @@ class MemoryHost(Host):
         shared = run.shared._replace(side_files=dict.fromkeys(run.side_records, ()))
         super().__init__(run.spec, phase, number, shared)
         self.compression, self.omits_empty_part = None, True
-        self._run = run
+        self._run, self.kept = run, run.kept
         self._files: dict[str, bytes] = {}
         self._shuffled: list[bytes] = []
 

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -18,7 +18,7 @@ from hdpmanager.records.libraries import LIBRARIES_LINK
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.host import Host
 from hdpmanager.worker.hosts.channel import Channel, Status
-from hdpmanager.worker.hosts.surroundings import Surroundings
+from hdpmanager.worker.hosts.surroundings import WorkingFolder, current_variables, restore_variables
 from hdpmanager.worker.outcome import Outcome, Tally
 from hdpmanager.worker.usercode import loading
 from hdpmanager.worker.usercode.code import Code
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hdpmanager.worker.hosts.user_state import UserState
 
 _SECONDS_TO_EXIT = 5
+_show_thread_error = threading.excepthook
 
 
 class ProcessHost(Host):
@@ -40,12 +41,15 @@ class ProcessHost(Host):
     shares_folder = False
     _last_status: str | None = None
     _user_state: UserState | None = None
+    #: If true, this process has run an earlier task, from which this one has taken over.
+    _is_continued = False
 
     def run(self, work: Callable[[Context], Any]) -> None:
-        """Do `work` as this process's one task, and commit its outcome."""
+        """Do `work` as a task, and commit its outcome. A failure ends the process."""
         # Buffers hold many objects and no cycles, so frequent collections would only rescan them.
         gc.set_threshold(200_000, 20, 100)
-        gc.freeze()  # The modules loaded so far need no scanning either, not even at exit.
+        if not self._is_continued:
+            gc.freeze()  # The modules loaded so far need no scanning either, not even at exit.
         gc.enable()
         context, process_id = Context(self), os.getpid()
         try:
@@ -63,60 +67,81 @@ class ProcessHost(Host):
             _flush_prints()
             self.commit(Outcome(Tally(), context.failure(error)))
             os._exit(1)  # This does not wait for the user's threads.
-        # The work is done, so a thread that never ends may be killed.
-        signal.alarm(_SECONDS_TO_EXIT)
+
+    def take_over(self, earlier: ProcessHost, variables: Mapping[str, str]) -> None:
+        """Follow another task in its process. Only what `once` has kept may show of that task."""
+        self.channel, self.kept, self._is_continued = earlier.channel, earlier.kept, True
+        self._loaded, self._user_state = earlier._loaded, earlier._user_state
+        state = self._user_state
+        is_changed = not state or state.has_changed() or state.mentions("mapreduce_task_")
+        if is_changed or earlier._folder.has_changed():
+            self._forget_code()
+        restore_variables(earlier._variables)
+        os.environ.update(variables)
+        gc.collect()  # The earlier task's buffers are held in cycles.
 
     def _prepare(self, context: Context) -> None:
         imports = self.spec.imports
         for name, target in self.links.items():
             with suppress(FileExistsError):  # The tasks of Hadoop's local runner share a folder.
                 os.symlink(target, name)
-        if LIBRARIES_LINK in self.links:
+        if LIBRARIES_LINK in self.links and not self._is_continued:
             sys.path.append(os.path.abspath(LIBRARIES_LINK))
-        if self.shares_folder or self._has_several_splits:
-            self._surroundings = Surroundings(os.getcwd())
-        threading.excepthook = partial(_warn_of_thread, context, threading.excepthook)
+        if self.shares_folder or self._is_reused:
+            self._folder = WorkingFolder(os.getcwd())
+        threading.excepthook = partial(_warn_of_thread, context)
         if "PYTHONBREAKPOINT" not in os.environ:
             sys.breakpointhook = partial(_refuse_breakpoint, context)
         sys.argv = list(imports.argv)
         if imports.withholds_arguments:
             sys.argv = loading.WithheldArguments(imports.argv[0], context.critical)  # type: ignore[assignment]
-        loading.prepare(imports)
+        if not self._is_continued:
+            loading.prepare(imports)
         self._import_code()
 
     @property
-    def _has_several_splits(self) -> bool:
-        return self.phase == "map" and len(self.pieces()) > 1
+    def _is_reused(self) -> bool:
+        """Whether another mapper or task may follow the first in this process."""
+        has_several_splits = self.phase == "map" and len(self.pieces()) > 1
+        return has_several_splits or self.spec.calls_once or self._is_continued
 
     def _import_code(self) -> None:
         loading.import_script(self.spec.imports)
         for _, job_code in self.spec.roles:
-            if (
-                isinstance(job_code, Code) and job_code.pickled
-            ):  # The pickle may define records' classes.
+            # The pickle may define the classes of records.
+            if isinstance(job_code, Code) and job_code.pickled:
                 self.load(job_code)
-        if self._has_several_splits:
+        if self._is_reused and not self._user_state:
             from hdpmanager.worker.hosts.user_state import UserState
 
             codes = dict.fromkeys(each for each in self.spec.references if isinstance(each, Code))
             self._user_state = UserState(self.spec.imports, list(map(self.load, codes)))
-            # A library may need the variables that its import has set.
-            self._surroundings.note_variables()
+        # A library may need the variables that its import has set.
+        self._variables = current_variables()
 
     def _load_code(self, code: Code) -> Any:
         return loading.load(code, self.spec.imports)
 
     def has_leftovers(self) -> bool:
         assert self._user_state
-        return self._user_state.has_changed() or self._surroundings.have_changed()
+        has_new_variables = current_variables() != self._variables
+        return self._user_state.has_changed() or has_new_variables or self._folder.has_changed()
 
     def start_afresh(self) -> None:
-        assert self._user_state
-        self._user_state.forget()
-        self._loaded.clear()
-        if self._surroundings.have_changed():
-            self._surroundings.restore()
+        self._forget_code()
+        if self._folder.has_changed():
+            self._folder.restore()
+        restore_variables(self._variables)
         self._import_code()
+
+    def _forget_code(self) -> None:
+        from hdpmanager.worker.hosts.user_state import forget_modules
+
+        self._loaded, self._user_state = {}, None
+        modules = forget_modules(self.spec.imports)
+        if self.kept:
+            self.kept.drop_those_from(modules)
+        gc.collect(1)  # Otherwise the old modules' open files would pile up.
 
     def create(self, name: str) -> BinaryIO:
         path = os.path.join(self.attempt_folder, name)
@@ -127,6 +152,11 @@ class ProcessHost(Host):
         if text != self._last_status:
             self._last_status = text
             self.channel.send(Status(text[:500]))
+
+
+def limit_exit() -> None:
+    """End the process soon, even if a thread of the user's never ends. Its work is done."""
+    signal.alarm(_SECONDS_TO_EXIT)
 
 
 def merge_folder(folder: str, target: str) -> None:
@@ -146,8 +176,8 @@ def _flush_prints() -> None:
             stream.flush()
 
 
-def _warn_of_thread(context: Context, show: Callable[[Any], object], ending: Any) -> None:
-    show(ending)
+def _warn_of_thread(context: Context, ending: Any) -> None:
+    _show_thread_error(ending)
     if not isinstance(ending.exc_value, SystemExit):
         context.warn(
             f"a thread ended with {describe_error(ending.exc_value)}, so records may be missing. "

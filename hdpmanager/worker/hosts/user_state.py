@@ -5,7 +5,6 @@ Small files share a process locally, and on Hadoop when a manifest lists them.
 
 from __future__ import annotations
 
-import gc
 import sys
 from contextlib import suppress
 from types import ModuleType
@@ -22,11 +21,12 @@ class UserState:
     """Watches the globals of the user's modules, the given objects, and all that they refer to."""
 
     def __init__(self, imports: Imports, objects: list[Any]) -> None:
-        self._libraries = imports.libraries
+        self._imports = imports
         self._module_count = len(sys.modules)
-        self._modules = self._find_modules()
+        self._modules = _users_modules(imports)
         try:
-            self._watch = None if self._depends_on_input() else Watch(self._modules, objects)
+            # A module that reads a split's variables when it is imported must be imported for each.
+            self._watch = None if self.mentions(INPUT_VARIABLES) else Watch(self._modules, objects)
         except Exception:  # Some state cannot be captured, such as an open file's.
             self._watch = None
 
@@ -34,36 +34,37 @@ class UserState:
         """Tell whether the user's state has changed. When in doubt, return True."""
         if self._module_count != len(sys.modules):
             self._module_count = len(sys.modules)
-            if self._find_modules().keys() != self._modules.keys():
+            if _users_modules(self._imports).keys() != self._modules.keys():
                 return True
         with suppress(Exception):
             return not self._watch or self._watch.has_changed()
         return True
 
-    def forget(self) -> None:
-        """Make the next import run the user's modules afresh."""
-        # cloudpickle would hand back the classes that it has already made.
-        makers = [name for name in sys.modules if name.partition(".")[0] == "cloudpickle"]
-        for name in *self._find_modules(), *makers:
-            del sys.modules[name]
-        sys.modules["__main__"] = ModuleType("__main__")
-        self._modules, self._watch = {}, None
-        gc.collect(1)  # Otherwise the old modules' open files would pile up.
+    def mentions(self, text: str) -> bool:
+        """Tell whether the source of any of the user's modules holds the text."""
+        for module in self._modules.values():
+            with open(origin_of(module), "rb") as source:
+                if text.encode() in source.read():
+                    return True
+        return False
 
-    def _find_modules(self) -> dict[str, ModuleType]:
-        return {name: each for name, each in list(sys.modules.items()) if self._is_users(each)}
 
-    def _is_users(self, module: Any) -> bool:
-        file = origin_of(module)
+def forget_modules(imports: Imports) -> set[str]:
+    """Make the next import run the user's modules afresh, and return their names."""
+    names = set(_users_modules(imports))
+    # cloudpickle would hand back the classes that it has already made.
+    makers = [name for name in sys.modules if name.partition(".")[0] == "cloudpickle"]
+    for name in *names, *makers:
+        del sys.modules[name]
+    sys.modules["__main__"] = ModuleType("__main__")
+    return {*names, "__main__"}
+
+
+def _users_modules(imports: Imports) -> dict[str, ModuleType]:
+    def is_users(file: str) -> bool:
         if not file.startswith(f"{EGG_ROOT}/"):
             return False
         top = file.removeprefix(f"{EGG_ROOT}/").partition("/")[0]
-        return file.endswith(".py") and top not in self._libraries
+        return file.endswith(".py") and top not in imports.libraries
 
-    def _depends_on_input(self) -> bool:
-        """Tell whether a module may read, when it is imported, a variable that names its split."""
-        for module in self._modules.values():
-            with open(origin_of(module), "rb") as source:
-                if INPUT_VARIABLES.encode() in source.read():
-                    return True
-        return False
+    return {name: each for name, each in list(sys.modules.items()) if is_users(origin_of(each))}

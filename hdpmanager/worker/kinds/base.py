@@ -107,16 +107,23 @@ class PythonKind(Kind):
         source = context.spec.inputs[split.input_index]
         context.position.encoding = source.encoding
         step = self.step(context, context.load(source.mapper), "map")
+        takes_tables = step.batching and step.batching.format != "list"
+        keeps_tables = sink.takes_tables and not source.mapper
         reading = context.host.reading(split.input_index, split.path)._replace(
             with_offsets=self.takes_offsets,
             keeps_offsets=context.spec.keeps_skipped,
             wanted=step.line_filter(),
             warn=context.warn_of_record,
-            on_schema=None if source.mapper else sink.expect,
+            table_bytes=context.spec.table_bytes if takes_tables or keeps_tables else 0,
         )
         form = form or make_format(context.load(source.serializer))
         batches = read_batches(form, split, reading, context.position)
-        map_batches(context, split, batches, step, sink)
+        if step.batching:
+            from hdpmanager.worker.loops.batch_mapping import BatchLoop
+
+            BatchLoop(context, step, sink).run(split, batches)
+        else:
+            map_batches(context, split, batches, step, sink)
 
     def _combiner(self, context: Context) -> Step | None:
         if not context.spec.combiner:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import inspect
+from functools import cached_property
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
+from hdpmanager.worker.kinds.batches import batching_of
 from hdpmanager.worker.kinds.plain_functions import how_to_write
 
 #: The phases of the classes that may play each role.
 _PHASES = {"mapper": ("map",), "combiner": ("combine", "reduce"), "reducer": ("reduce",)}
+_PARAMETERS = {"map": "line", "map_batch": "batch", "reduce": "key, values"}
 
 
 def check_class(role: str, job_code: Any) -> None:
@@ -21,6 +24,9 @@ def check_class(role: str, job_code: Any) -> None:
             f"the {role} {job_code.__name__} must be a subclass of hdpmanager.{role.title()}, or a "
             f"function. {how_to_write(role)}"
         )
+    if getattr(job_code, "_maps_batches", False):
+        _check_batch_mapper(job_code)
+        return
     method = "map" if role == "mapper" else "reduce"
     _check_methods(job_code, method)
     # The identity would run in silence in place of a method with the wrong name.
@@ -33,6 +39,19 @@ def check_class(role: str, job_code: Any) -> None:
                 )
 
 
+def _check_batch_mapper(job_code: Any) -> None:
+    if _is_inherited(job_code, "map_batch"):
+        raise InvalidJobError(f"{job_code.__name__} needs a method map_batch(self, batch)")
+    _check_methods(job_code, "map_batch")
+    settings = job_code.batch_size, job_code.batch_format
+    if not any(isinstance(each, (property, cached_property)) for each in settings):
+        batching_of(job_code, job_code.__name__)
+
+
+def takes_tables(job_code: Any) -> bool:
+    return getattr(job_code, "_maps_batches", False) and job_code.batch_format != "list"
+
+
 def _is_inherited(job_code: type, method: str) -> bool:
     """Tell whether the class has only the library's default for the method."""
     owner = next(base for base in job_code.__mro__ if method in vars(base))
@@ -40,7 +59,7 @@ def _is_inherited(job_code: type, method: str) -> bool:
 
 
 def _check_methods(job_code: Any, method: str) -> None:
-    name, parameters = job_code.__name__, "line" if method == "map" else "key, values"
+    name, parameters = job_code.__name__, _PARAMETERS[method]
     function = inspect.getattr_static(job_code, method)
     try:
         if inspect.isfunction(function):

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, starmap
 from typing import Any
 
-from hdpmanager.errors import InvalidJobError
 from hdpmanager.records.sinks import Sink
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.base import PythonKind
+from hdpmanager.worker.kinds.instances import InstanceStep
 from hdpmanager.worker.kinds.plain_functions import (
     check_plain,
     is_fold,
@@ -43,6 +42,10 @@ class Classes(PythonKind):
     def step(self, context: Context, job_code: Any, phase: str) -> Step:
         if job_code is None:
             return IdentityStep(phase)
+        if getattr(job_code, "_maps_batches", False):
+            from hdpmanager.worker.kinds.batches import BatchStep
+
+            return BatchStep(job_code, context)
         if not _is_function(job_code):
             return ClassStep(job_code, context, phase)
         if is_fold(job_code):
@@ -84,20 +87,9 @@ class PlainStep(IdentityStep):
         sink.consume(_records(self._function, calls))
 
 
-class ClassStep(Step):
-    """Calls the methods of `job_code`, which is a class or an instance that the user has made."""
-
+class ClassStep(InstanceStep):
     def __init__(self, job_code: Any, context: Context, phase: str) -> None:
-        is_class = isinstance(job_code, type)
-        self._instance: Any = object.__new__(job_code) if is_class else job_code
-        self._instance._task_context = context
-        self._instance._phase = phase  # A Reducer may serve as a combiner.
-        if is_class:
-            self._instance.conf = context.load(context.spec.conf)
-            self._instance.input_path = context.position.path if phase == "map" else None
-            job_code.__init__(self._instance)
-        self.group = type(self._instance).__name__
-        self._instance.setup()
+        super().__init__(job_code, context, phase)
         self._method = getattr(self._instance, "map" if phase == "map" else "reduce")
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
@@ -108,20 +100,6 @@ class ClassStep(Step):
 
     def finish(self, sink: Sink) -> None:
         sink.consume(_records(self._instance.teardown, [()]))
-
-    def line_filter(self) -> Callable[[str], object] | None:
-        wanted: Any = self._instance.line_grep()
-        if wanted is None:
-            return None
-        if isinstance(wanted, re.Pattern):
-            return wanted.search
-        substrings = [wanted] if isinstance(wanted, str) else list(wanted)
-        if not substrings or not all(isinstance(text, str) for text in substrings):
-            raise InvalidJobError(
-                f"{self.group}.line_grep must return a str, a list of one or more, "
-                f"a compiled regex or None, not {wanted!r}"
-            )
-        return re.compile("|".join(map(re.escape, substrings))).search
 
 
 def _yields(function: Any) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hdpmanager.errors import RecordError
+from hdpmanager.records.formats.base import TableBatch
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
@@ -30,7 +31,8 @@ def _rewrite(context: Context, split: Split, columns: str, write: Write) -> None
     spec = context.spec
     form = spec.bare_output_format
     writer = form.writer(write, spec.writing._replace(columns=columns))
-    for batch in form.as_written().read(split, spec.output_reading, Position()):
-        writer.consume(batch)
+    reading = spec.output_reading._replace(table_bytes=spec.table_bytes if form.takes_tables else 0)
+    for batch in form.as_written().read(split, reading, Position()):
+        writer.consume_mixed([batch.table] if isinstance(batch, TableBatch) else batch)
         split.report_progress()
     writer.close()

@@ -20,6 +20,8 @@ def slips_in_class(role: str, job_code: type) -> Iterator[str]:
     own = _own_members(job_code)
     methods = {name: inspect.unwrap(each) for name, each in own.items() if inspect.isfunction(each)}
     called = ["setup", "teardown", *(["map", "line_grep"] if role == "mapper" else ["reduce"])]
+    if getattr(job_code, "_maps_batches", False):
+        called[2] = "map_batch"
     used = {name for each in methods.values() for name in names_in(getattr(each, "__code__", None))}
     for name, method in methods.items():
         if name in called:
@@ -27,7 +29,8 @@ def slips_in_class(role: str, job_code: type) -> Iterator[str]:
         elif name not in used and (
             meant := _meant(name, [each for each in called if each not in own])
         ):
-            yield f"{job_code.__name__}.{name} is never called. Name it {meant}."
+            cure = "Subclass BatchMapper" if name == "map_batch" else f"Name it {meant}"
+            yield f"{job_code.__name__}.{name} is never called. {cure}."
 
 
 def _own_members(job_code: type) -> dict[str, Any]:

@@ -37,6 +37,8 @@ class GroupBuffer(Sink):
         self._capacity = context.spec.buffer_bytes
         encoding = context.inter.shuffle_encoding()
         self._groups = core.Groups(encoding, self._capacity, self._make_room)
+        if combiner and encoding.json_values and context.load(context.spec.combiner) is sum:
+            self._groups.start_adding()
         self._is_judged = self._keys_are_rare = False
         self._combined_size = 0
 
@@ -75,6 +77,9 @@ class GroupBuffer(Sink):
             combiner.finish(_Counting(self._context, self))
             self._context.phase = "map"
         self._flush()
+        numbers, totals = self._groups.count_added()
+        self._context.tally.combine_input += numbers
+        self._context.tally.combine_output += totals
 
     def _make_room(self) -> None:
         with self._context.critical():

@@ -85,12 +85,13 @@ class _CountedOutput(Sink):
     def __init__(self, context: Context, writer: PartWriter | PartSeries) -> None:
         self._context = context
         self._writer = writer
+        self.takes_tables = writer.takes_tables
 
     def emitter(self) -> Callable[[Any, Any], None]:
         return self._writer.emitter()
 
-    def expect(self, schema: Any) -> None:
-        self._writer.expect(schema)
+    def add_table(self, table: Any) -> None:
+        self._writer.add_table(table)
 
     def consume(self, records: Iterable[Any]) -> None:
         self._writer.consume(records)

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from hdpmanager.errors import RecordError
-from hdpmanager.records.formats.base import Batch
+from hdpmanager.records.formats.base import Batch, Batches, TableBatch
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.splits import Split
 from hdpmanager.records.values import SCALARS, brief, is_flat_tuple
@@ -20,16 +20,20 @@ from hdpmanager.worker.usercode.tracebacks import describe_error
 SKIPPED_COUNTER = "error lines"
 
 
-def map_batches(
-    context: Context, split: Split, batches: Iterable[Batch], step: Step, sink: Sink
-) -> None:
-    held = HeldRecords(context) if context.spec.options.max_errors else None
+def map_batches(context: Context, split: Split, batches: Batches, step: Step, sink: Sink) -> None:
+    held = HeldRecords(context, sink) if context.spec.options.max_errors else None
     for batch in batches:
-        if held:
+        if isinstance(batch, TableBatch):  # Only a job with no mapper asks for these.
+            sink.add_table(batch.table)
+        elif held:
             _map_one_by_one(context, batch, step, sink, held)
         else:
             step.map(batch, sink)
         split.report_progress()
+    end_split(context, step, sink, held)
+
+
+def end_split(context: Context, step: Step, sink: Sink, held: HeldRecords | None) -> None:
     context.tally.input_records += context.position.records
     step.finish(sink)
     if held:
@@ -47,7 +51,7 @@ def _map_one_by_one(
             context.position.keep_as_read()
             step.map(record, held)
         except Exception as error:
-            if not _skip(context, step, error):
+            if not skip(context, step, error):
                 raise
             held.records.clear()
         else:
@@ -56,7 +60,8 @@ def _map_one_by_one(
     context.holds_writes = False
 
 
-def _skip(context: Context, step: Step, error: Exception) -> bool:
+def skip(context: Context, step: Step, error: Exception) -> bool:
+    """Count and keep the current record as bad, and return whether `max_errors` allows that."""
     context.raise_if_broken()
     context.named_outputs().drop()
     if context.spec.keeps_skipped:
@@ -74,11 +79,12 @@ def _skip(context: Context, step: Step, error: Exception) -> bool:
 class HeldRecords(Sink):
     """Keeps what one call gives, so that all of it can be dropped if the call fails."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, sink: Sink) -> None:
         from copy import deepcopy
 
         self._context = context
         self._copy = deepcopy
+        self.takes_tables = sink.takes_tables
         self.records: deque[Any] = deque()
 
     def taken(self) -> Iterator[Any]:
@@ -87,16 +93,19 @@ class HeldRecords(Sink):
             yield self.records.popleft()
 
     def emit(self, key: Any, value: Any) -> None:
-        self.records.append((self._snapshot(key), self._snapshot(value)))
+        self.records.append((self.snapshot(key), self.snapshot(value)))
 
     def consume(self, records: Iterable[Any]) -> None:
-        self.records.extend(map(self._snapshot, records))
+        self.records.extend(map(self.snapshot, records))
 
-    def _snapshot(self, value: Any) -> Any:
+    def add_table(self, table: Any) -> None:
+        self.records.append(table)
+
+    def snapshot(self, value: Any) -> Any:
         if type(value) in SCALARS or is_flat_tuple(value):
             return value
         if type(value) is tuple:
-            return tuple(map(self._snapshot, value))
+            return tuple(map(self.snapshot, value))
         try:
             return self._copy(value)
         except Exception as error:

@@ -31,6 +31,7 @@ class PartSeries(Sink):
         self._write_block = context.guarded(self._write_lines if form.is_lines else self._write)
         self._writer = form.writer(self._write_block, writing)
         self._writer.next_part = self._end_part
+        self.takes_tables = form.takes_tables
         self._folder, self._place = output, 0
         self._name = ""
         self._cleanup = ExitStack()
@@ -46,8 +47,14 @@ class PartSeries(Sink):
         # use it, and `_write_lines` checks their size.
         return self._writer.emitter()
 
-    def expect(self, schema: Any) -> None:
-        self._writer.expect(schema)
+    def add_table(self, table: Any) -> None:
+        from hdpmanager.records.formats.arrow.columns import slices
+
+        self._context.note_progress()
+        for share in slices(table, self._limit // 16) if self._limit else [table]:
+            self._writer.add_table(share)
+            if self._is_full:
+                self.close()
 
     def consume(self, records: Iterable[Any]) -> None:
         if self._is_lines or not self._limit:
@@ -76,7 +83,7 @@ class PartSeries(Sink):
                 if self._is_lines:
                     self._write_block(block)
                 else:
-                    self.consume(unpickled(block))
+                    self.consume_mixed(unpickled(block))
             self.close()
         except RecordError as error:
             what = "output" if self._output else "partition"

@@ -29,6 +29,7 @@ class PartitionSink(Sink):
         if isinstance(form, TableFormat):
             self._names = form.named_columns
             self._how_to_name = f"{type(form).__name__}({form.columns_argument}=...)"
+        self.takes_tables = form.takes_tables
         self._taken = set(self._columns)
         if isinstance(form, TableFormat) and (of_table := context.host.shared.table_columns):
             # Some tools keep the partition columns in the files too, and then ours must.
@@ -39,8 +40,17 @@ class PartitionSink(Sink):
         self._folders: dict[tuple[Any, ...], str] = {}
         self._has_warned = False
 
-    def expect(self, schema: Any) -> None:
-        self._parts.expect(schema)
+    def add_table(self, table: Any) -> None:
+        from hdpmanager.records.formats.arrow.columns import rows_of
+        from hdpmanager.records.formats.arrow.grouping import grouped
+
+        others = [name for name in table.column_names if name not in self._taken]
+        if not (others and (groups := grouped(table, self._columns, others))):
+            self.consume(rows_of(table))  # The rows' own errors say what is wrong.
+            return
+        for key, rows in groups:
+            self._waiting.add(self._take_folder(key), rows)
+        self._context.tally.output_records += table.num_rows
 
     def consume(self, records: Iterable[Any]) -> None:
         tally = self._context.tally

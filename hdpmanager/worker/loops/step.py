@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from hdpmanager.records.sinks import Sink
+
+
+class Batching(NamedTuple):
+    """Holds the `batch_size` and the `batch_format` of a `BatchMapper`."""
+
+    size: int | None
+    format: str
 
 
 class Step:
     #: This is the counter group of the user's code.
     group: str
+    #: If this is set, `map` takes batches in place of records.
+    batching: Batching | None = None
 
     def run(self, calls: Iterable[tuple[Any, ...]], sink: Sink) -> None:
         """Call the user's code with each tuple of arguments, and pass on what it gives."""

@@ -5,16 +5,19 @@ from __future__ import annotations
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, BinaryIO, Protocol
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
 from hdpmanager.records.formats.arrow import schemas
-from hdpmanager.records.formats.arrow.values import ARROW, refuse_lost_nanoseconds
+from hdpmanager.records.formats.arrow.columns import as_dicts, rows_of, with_constants
+from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.arrow.writer import ArrowWriter
 from hdpmanager.records.formats.base import (
-    Batch,
+    Batches,
     Cutter,
     Reading,
+    TableBatch,
     Writing,
     anywhere,
     list_columns,
@@ -23,12 +26,27 @@ from hdpmanager.records.formats.base import (
 )
 from hdpmanager.records.formats.spark_calendar import SHIFTED_DATES, holds_shifted_date
 from hdpmanager.records.formats.tables import Row, TableFormat, lacking_columns
-from hdpmanager.records.lines import Write
+from hdpmanager.records.lines import MB, Write
 from hdpmanager.records.partitions import texts_in
 from hdpmanager.records.position import Position
 from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import OpenPiece, Piece, Split
 from hdpmanager.records.streams import Written
+
+
+class BatchSize(NamedTuple):
+    """Limits a record batch. The defaults are for one whose rows are to become dicts."""
+
+    most_rows: int = 4096
+    #: A batch takes this many bytes on average, and at worst.
+    usual_bytes: int = MB
+    most_bytes: int = 8 * MB
+    #: Every value takes at least this much.
+    value_bytes: int = 32
+
+    @classmethod
+    def of_tables(cls, table_bytes: int) -> BatchSize:
+        return cls(2**20, table_bytes, 3 * table_bytes // 2, 8)
 
 
 class ArrowFile(Protocol):
@@ -42,14 +60,14 @@ class ArrowFile(Protocol):
     group_name: str = ""
     has_legacy_calendar: bool
 
-    def batches(self, group: int, columns: list[str]) -> Iterator[Any]:
-        """Yield a group's rows, in record batches that are small enough to become dicts."""
+    def batches(self, group: int, columns: list[str], size: BatchSize) -> Iterator[Any]:
+        """Yield a group's rows, in record batches."""
 
 
 class ArrowFormat(TableFormat):
     """Reads and writes by pyarrow. Subclasses add `open_file`, `open_writer` and `inner_codecs`."""
 
-    has_row_groups = True
+    has_row_groups = takes_tables = True
     libraries = (ARROW,)
 
     def __init__(self, columns: Iterable[str] | None = None, schema: Any = None) -> None:
@@ -110,12 +128,19 @@ class ArrowFormat(TableFormat):
     def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
         return anywhere
 
-    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+    def read(self, split: Split, reading: Reading, position: Position) -> Batches:
         refuse_line_grep(reading)
         position.unit = "record"
-        for records in self._lists(split, reading, position):
-            position.records += len(records)
-            yield position.enter(records)
+        for stored, added in self._stored(split, reading, position):
+            position.records += stored.num_rows
+            if reading.table_bytes:
+                table = self._with_added(stored, added)
+                yield TableBatch(table, partial(_place, position.frozen(), table))
+                position.leave(stored.num_rows)
+                continue
+            with self._library_errors():
+                records = as_dicts(stored)
+            yield position.enter([{**record, **added} for record in records] if added else records)
             position.leave()
 
     @contextmanager
@@ -124,21 +149,23 @@ class ArrowFormat(TableFormat):
             # Hive leaves empty files for reducers that got nothing.
             yield self.open_file(stream) if stream.seek(0, 2) else None
 
-    def _lists(self, split: Split, reading: Reading, position: Position) -> Iterator[list[Row]]:
+    def _stored(
+        self, split: Split, reading: Reading, position: Position
+    ) -> Iterator[tuple[Any, Row]]:
+        """Yield tables of the columns that the file has, each with the values of the others."""
         with self._opened(split) as file:
             if not file:
                 return
             columns, added = self._plan_columns(file.schema.names, split, reading, position)
             watched = _date_columns(file.schema, columns) if file.has_legacy_calendar else []
-            for batch in _own_batches(file, split, columns, position):
-                refuse_lost_nanoseconds(batch := self._cast(batch))
-                if reading.on_schema:
-                    reading.on_schema(self._expected(batch, file))
-                records = batch.to_pylist() if columns else [{} for _ in range(batch.num_rows)]
-                if any(holds_shifted_date(record[name]) for name in watched for record in records):
+            size = BatchSize.of_tables(reading.table_bytes) if reading.table_bytes else BatchSize()
+            for batch in _own_batches(file, split, columns, size, position):
+                table = self._cast(ARROW.load().Table.from_batches([batch]))
+                if watched and any(map(holds_shifted_date, rows_of(table.select(watched)))):
                     reading.warn(SHIFTED_DATES)
                     watched = []
-                yield [{**record, **added} for record in records] if added else records
+                metadata = schemas.own_metadata(file.schema)
+                yield table.replace_schema_metadata(metadata) if columns else table, added
 
     def _plan_columns(
         self, stored: list[str], split: Split, reading: Reading, position: Position
@@ -157,23 +184,22 @@ class ArrowFormat(TableFormat):
         )
         return [name for name in wanted if name in stored], added
 
-    def _expected(self, batch: Any, file: ArrowFile) -> Any:
-        """Return a batch's schema, plus the columns of the user's schema that the batch lacks."""
-        declared = [field for field in self._schema() or () if field.name not in batch.schema.names]
-        return ARROW.load().schema([*batch.schema, *declared], schemas.own_metadata(file.schema))
+    def _with_added(self, table: Any, added: Row) -> Any:
+        declared = {field.name: field.type for field in self._schema() or ()}
+        return with_constants(table, added, declared)
 
     def _typed(self, name: str, text: str | None) -> Any:
         if not (schema := self._schema()) or name not in schema.names:
             return text
         return ARROW.load().scalar(text, "string").cast(schema.field(name).type).as_py()
 
-    def _cast(self, batch: Any) -> Any:
-        if not (batch.num_columns and (schema := self._schema())):
-            return batch
+    def _cast(self, table: Any) -> Any:
+        if not (table.num_columns and (schema := self._schema())):
+            return table
         fields = [
-            schema.field(each.name) if each.name in schema.names else each for each in batch.schema
+            schema.field(each.name) if each.name in schema.names else each for each in table.schema
         ]
-        return ARROW.load().Table.from_batches([batch]).cast(ARROW.load().schema(fields))
+        return table.cast(ARROW.load().schema(fields))
 
     def _schema(self) -> Any:
         return self.schema and schemas.from_bytes(self.schema)
@@ -206,7 +232,7 @@ class ArrowFormat(TableFormat):
 
 
 def _own_batches(
-    file: ArrowFile, split: Split, columns: list[str], position: Position
+    file: ArrowFile, split: Split, columns: list[str], batch_size: BatchSize, position: Position
 ) -> Iterator[Any]:
     """Yield the batches of each group whose middle row lies in the split's share of the file."""
     total, before = sum(file.group_sizes), 0
@@ -214,10 +240,18 @@ def _own_batches(
         if size and split.owns(2 * before + size, 2 * total):
             if file.group_name and total > 1:
                 position.count_anew(f"{file.group_name} {group + 1}, record")
-            yield from file.batches(group, columns)
+            yield from file.batches(group, columns, batch_size)
         else:
             position.leave(size)
         before += size
+
+
+def _place(start: Position, table: Any, index: int) -> Position:
+    try:
+        row: Any = as_dicts(table.slice(index, 1))[0]
+    except (RecordError, ValueError, OverflowError):  # Python has no type for one of the values.
+        row = table.slice(index, 1).to_string(preview_cols=table.num_columns)
+    return start.of_row(index, row)
 
 
 def _date_columns(schema: Any, columns: list[str]) -> list[str]:

@@ -9,7 +9,8 @@ from hdpmanager.errors import RecordError
 from hdpmanager.records.libraries import Library
 
 ARROW = Library("pyarrow", "parquet")
-_PANDAS = Library("pandas", "pandas")
+COMPUTE = Library("pyarrow.compute", "parquet")
+PANDAS = Library("pandas", "pandas")
 
 
 def leaves(array: Any) -> Iterator[Any]:
@@ -41,7 +42,7 @@ def refuse_lost_nanoseconds(table: Any) -> None:
             if getattr(array.type, "unit", "") != "ns":
                 continue
             is_time_of_day = ARROW.load().types.is_time(array.type)  # pandas has no time of day
-            if not is_time_of_day and _PANDAS.is_installed:
+            if not is_time_of_day and PANDAS.is_installed:
                 continue
             if any(count and count % 1000 for count in array.view("int64").to_pylist()):
                 raise _nanoseconds_error(field.name, is_time_of_day)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime
-from itertools import chain
+from datetime import datetime
+from itertools import chain, repeat
 from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.arrow import schemas
+from hdpmanager.records.formats.arrow.columns import column_of, plain, refuse_changed, rows_of
 from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.formats.base import Writing
-from hdpmanager.records.formats.fidelity import refuse_changes
 from hdpmanager.records.formats.tables import (
     BatchWriter,
     Row,
@@ -24,15 +24,8 @@ from hdpmanager.records.lines import MB
 from hdpmanager.records.values import brief
 
 _ROW_GROUP_BYTES = 32 * MB
-#: A column of each Arrow type stores a value of exactly the matching Python type unchanged.
-_PYTHON_TYPES = {
-    "bool": bool,
-    **dict.fromkeys(["int8", "int16", "int32", "int64"], int),
-    "double": float,
-    "string": str,
-    "binary": bytes,
-    "date32[day]": date,
-}
+#: A table costs this much for each column, however few rows it has.
+_COLUMN_BYTES = 500
 
 
 def group_bytes(writing: Writing) -> int:
@@ -41,6 +34,8 @@ def group_bytes(writing: Writing) -> int:
 
 
 class ArrowWriter(BatchWriter):
+    takes_tables = True
+
     def __init__(
         self, form: TableFormat, open_file: Callable[[Any], Any], schema: Any, writing: Writing
     ) -> None:
@@ -52,22 +47,12 @@ class ArrowWriter(BatchWriter):
         self._is_fixed = writing.columns is not None
         self._schema = schemas.from_text(writing.columns) if writing.columns else schema
         self._is_inferred = not self._schema
-        #: The records come from files with these types, which are kept where the values fit.
-        self._expected = self._arrow.schema([])
-        self._expects_more = False
         self._file: Any = None
         self._group: list[Any] = []
-        self._group_bytes = group_bytes(writing)
-
-    def expect(self, schema: Any) -> None:
-        before = self._expected
-        plain = schemas.with_leaves(schema, lambda leaf: leaf)
-        with suppress(RecordError):  # The values will show whether the files really disagree.
-            self._expected = schemas.widened(before, plain.with_metadata(schema.metadata or {}))
-        self._expects_more |= self._expected != before
+        self._held_bytes, self._group_bytes = 0, group_bytes(writing)
 
     def write_rows(self, rows: list[Row]) -> None:
-        if self._is_inferred and (not self._schema or self._expects_more):
+        if not self._schema:
             self._widen_for(rows)
         try:
             table = self._table(rows)
@@ -75,20 +60,52 @@ class ArrowWriter(BatchWriter):
             if not (self._is_inferred and self._widen_for(rows)):
                 raise
             table = self._table(rows)
+        self._hold(table)
+
+    def add_table(self, table: Any) -> None:
+        if not table.num_rows:
+            return
+        self.flush()
+        columns = {name: plain(table[name]) for name in table.column_names}
+        if self._is_inferred:
+            names = self._columns or column_names([columns])
+            types = {n: columns[n].type if n in columns else self._arrow.null() for n in names}
+            self._widen(self._arrow.schema(types, schemas.own_metadata(table.schema)))
+        refuse_extra([columns], self._schema.names, self._advice)
+        nothing = self._arrow.nulls(table.num_rows)
+        fitted = [self._fitted(columns.get(each.name, nothing), each) for each in self._schema]
+        self._hold(self._arrow.table(fitted, schema=self._schema))
+        self.records += table.num_rows
+
+    def _fitted(self, column: Any, field: Any) -> Any:
+        """Return the column in the field's type. Only a cast that may lose something is checked."""
+        types, kind = self._arrow.types, column.type
+        are_whole = types.is_integer(kind) and types.is_integer(field.type)
+        is_safe = are_whole or schemas.wider_type(field.type, kind) == field.type
+        if is_safe and (field.nullable or not column.null_count):
+            with suppress(self._arrow.ArrowException):
+                return column if kind == field.type else column.cast(field.type)
+        rows = rows_of(self._arrow.table({field.name: column}))
+        return self._column([row[field.name] for row in rows], field)
+
+    def _hold(self, table: Any) -> None:
         self._group.append(table)
-        if sum(table.nbytes for table in self._group) > self._group_bytes:
+        self._held_bytes += table.nbytes + _COLUMN_BYTES * table.num_columns
+        if self._held_bytes > self._group_bytes:
             self._write_group()
 
     def _table(self, rows: list[Row]) -> Any:
         refuse_extra(rows, self._schema.names, self._advice)
-        columns = [self._column(rows, field.name, field) for field in self._schema]
+        columns = [self._column(_values(rows, field.name), field) for field in self._schema]
         return self._arrow.table(columns, schema=self._schema)
 
     def _widen_for(self, rows: list[Row]) -> bool:
-        """Make the schema fit the rows too, in a new part. Return whether it has changed."""
-        self._expects_more = False
-        types = {name: self._type_of(rows, name) for name in self._columns or column_names(rows)}
-        schema = self._arrow.schema(types, schemas.own_metadata(self._expected))
+        names = self._columns or column_names(rows)
+        types = {name: column_of(name, _values(rows, name), self._advice).type for name in names}
+        return self._widen(self._arrow.schema(types))
+
+    def _widen(self, schema: Any) -> bool:
+        """Make the schema hold this one too, in a new part. Return whether it has changed."""
         if self._schema and not (
             schema := self._begin_wider(schemas.widened, self._schema, schema)
         ):
@@ -100,33 +117,22 @@ class ArrowWriter(BatchWriter):
         self._schema, self.inferred_columns = schema, schemas.as_text(schema)
         return True
 
-    def _type_of(self, rows: list[Row], name: str) -> Any:
-        if name in self._expected.names:
-            with suppress(RecordError):
-                return self._column(rows, name, self._expected.field(name)).type
-        kind = self._column(rows, name).type
-        is_decimal = self._arrow.types.is_decimal128(kind)  # Later rows may have more digits.
-        return self._arrow.decimal128(38, kind.scale) if is_decimal else kind
-
-    def _column(self, rows: list[Row], name: str, field: Any = None) -> Any:
-        values = [row.get(name) for row in rows]
-        if field and "map<" in str(field.type):
+    def _column(self, values: list[Any], field: Any) -> Any:
+        if "map<" in str(field.type):
             values = [self._with_pairs(value, field.type) for value in values]
         try:
-            column = self._arrow.array(values, field and field.type)
-            if field and (self._is_inferred or self._is_fixed):
-                unchanged = {_PYTHON_TYPES.get(str(field.type)), type(None)}
-                if not unchanged.issuperset(map(type, values)):
-                    refuse_changes(name, values, column.to_pylist(), self._advice, self._is_fixed)
-            elif field:
+            column = self._arrow.array(values, field.type)
+            if self._is_inferred or self._is_fixed:
+                refuse_changed(field.name, values, column, self._advice, self._is_fixed)
+            else:
                 self._refuse_loss(values, field.type)
-            if field and column.null_count and not field.nullable:
+            if column.null_count and not field.nullable:
                 raise ValueError("a value is None")
         except RecordError:
             raise
         except (ValueError, TypeError, OverflowError, self._arrow.ArrowException) as error:
-            kind = f"is {field.type}, which does not fit" if field else "has no one type"
-            raise RecordError(f"the column {name!r} {kind}: {error}. {self._advice}") from None
+            problem = f"the column {field.name!r} is {field.type}, which does not fit"
+            raise RecordError(f"{problem}: {error}. {self._advice}") from None
         return column
 
     def _with_pairs(self, value: Any, kind: Any) -> Any:
@@ -184,7 +190,7 @@ class ArrowWriter(BatchWriter):
             raise RecordError(
                 f"{self._format_name} cannot hold the records: {error}. {self._advice}"
             ) from None
-        self._group = []
+        self._group, self._held_bytes = [], 0
 
     def _end_file(self) -> None:
         if self._group:
@@ -192,6 +198,10 @@ class ArrowWriter(BatchWriter):
         if self._file:
             self._file.close()
             self._file = None
+
+
+def _values(rows: list[Row], name: str) -> list[Any]:
+    return list(map(dict.get, rows, repeat(name)))
 
 
 def _is_time_for(value: Any, kind: Any) -> bool:

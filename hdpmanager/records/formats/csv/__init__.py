@@ -5,14 +5,14 @@ from __future__ import annotations
 import copy
 import csv
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.encodings import is_wide
 from hdpmanager.records.formats.base import (
-    Batch,
+    Batches,
     Cutter,
     Reading,
     Writing,
@@ -153,7 +153,7 @@ class Csv(TableFormat):
     def can_be_piped(self, reading: Reading) -> bool:
         return not (self.multiline or reading.keeps_offsets or is_wide(reading.encoding))
 
-    def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
+    def read(self, split: Split, reading: Reading, position: Position) -> Batches:
         split, reading = reading.in_utf8(split)
         read, offset = split.own_lines(reading.max_line_bytes)
         lines = Backlog(read, reading, offset)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, compress, repeat
@@ -12,7 +12,7 @@ from typing import Any, Union
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.encodings import decode_line
-from hdpmanager.records.formats.base import Batch, Reading
+from hdpmanager.records.formats.base import Batch, Batches, Reading, TableBatch
 from hdpmanager.records.formats.csv.backlog import Backlog
 from hdpmanager.records.formats.csv.layout import Layout
 from hdpmanager.records.formats.csv.quotes import (
@@ -48,12 +48,29 @@ class Rows:
             self._header = list(map(str.strip, layout.names))
         self._warnings_left = _MOST_WARNINGS
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Batches:
+        next_table = self._table_reader()
         while self._has_more():
+            if next_table and (table := next_table()):
+                yield table
+                continue
             with fields_of_any_size():
                 batch = self._regular() or self._one_by_one()
             yield self._named(batch)
         self._position.enter(())
+
+    def _table_reader(self) -> Callable[[], TableBatch | None] | None:
+        if not self._reading.table_bytes:
+            return None
+        from hdpmanager.records.formats.csv.blocks import ArrowBlocks, suits_arrow
+
+        layout, reading = self._layout, self._reading
+        names = self._table.columns or layout.names or ()
+        position = self._position
+        position.types = {**dict.fromkeys(names, "str"), **self._table.types, **position.types}
+        if not suits_arrow(layout, reading):
+            return None
+        return ArrowBlocks(layout, self._header, self._lines, reading, position).next_batch
 
     def _has_more(self) -> bool:
         self._position.point_at(self._lines.taken + 1, None)

@@ -42,6 +42,8 @@ class LocalTask(NamedTuple):
     number: int
     pieces: Sequence[Piece] = ()
     segments: Sequence[Segment] = ()
+    #: This is the task's share of the machine's cores, for the threads of libraries.
+    cores: int = 1
 
     @property
     def size(self) -> int:

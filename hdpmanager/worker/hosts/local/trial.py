@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.interpreter import EGG_ROOT
 from hdpmanager.worker.context import Context
+from hdpmanager.worker.kinds.class_checks import takes_tables
 from hdpmanager.worker.kinds.registry import kind_of_job, slips_in_job
 from hdpmanager.worker.kinds.slips import calls
 from hdpmanager.worker.usercode.code import Code
@@ -18,6 +19,9 @@ class Findings(NamedTuple):
     kind: str
     #: Whether a task seems to call `write_to`.
     writes_named: bool
+    calls_once: bool
+    #: Whether a mapper takes its batches as Arrow tables or as DataFrames.
+    needs_arrow: bool
 
 
 def probe(context: Context) -> Findings:
@@ -29,7 +33,9 @@ def probe(context: Context) -> Findings:
     writes_named = any(calls(job_code, "write_to") for _, job_code in roles)
     for text in slips_in_job(kind, roles):
         context.warn(text)
-    return Findings(kind.name, writes_named)
+    calls_once = any(calls(job_code, "once") for _, job_code in roles)
+    needs_arrow = any(takes_tables(job_code) for _, job_code in roles)
+    return Findings(kind.name, writes_named, calls_once, needs_arrow)
 
 
 def _load_role(context: Context, role: str, reference: Any) -> Any:

@@ -15,9 +15,11 @@ import time
 from hdpmanager.errors import RecordError
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.hosts.channel import Channel, Status
+from hdpmanager.worker.hosts.process import limit_exit
 from hdpmanager.worker.hosts.streaming import stderr_lines
 from hdpmanager.worker.hosts.streaming.host import StreamingHost, StreamingRun
 from hdpmanager.worker.hosts.streaming.stopping import stopping_with_us
+from hdpmanager.worker.hosts.surroundings import thread_variables
 from hdpmanager.worker.outcome import STATS, Outcome, Tally, early_exit
 from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.work import do_task
@@ -29,7 +31,7 @@ _LOGGED_CHARS = 50_000
 def main(phase: str, run_path: str) -> None:
     with open(run_path, "rb") as file:
         run: StreamingRun = pickle.load(file)
-    _set_environment(run.spec)
+    _set_environment(run.spec, phase)
     channel = Channel()
     log_reader, log_writer = os.pipe()
     child = os.fork()
@@ -48,12 +50,15 @@ def main(phase: str, run_path: str) -> None:
             do_task(context)
 
         host.run(work)
+    limit_exit()
 
 
-def _set_environment(spec: Spec) -> None:
+def _set_environment(spec: Spec, phase: str) -> None:
     # Some variables, such as PYTHONPATH and LD_LIBRARY_PATH, only count when a process starts.
     restart = any(os.environ.get(name) != value for name, value in spec.options.env.items())
     os.environ.update(spec.variables)
+    cores = os.environ.get(f"mapreduce_{phase}_cpu_vcores", "1")
+    os.environ.update(thread_variables(int(cores)))
     if not os.environ.pop("HDPMANAGER_RESTARTED", "") and restart:
         environment = {**os.environ, "HDPMANAGER_RESTARTED": "1"}
         os.execve(sys.executable, [sys.executable, *sys.argv], environment)
