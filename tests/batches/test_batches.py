@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdpmanager import BatchMapper, InvalidJobError, Mapper, TaskError
+from hdpmanager import BatchMapper, HadoopManager, InvalidJobError, Mapper, TaskError
 from hdpmanager.testing import simulate
 from tests.formats import samples
 from tests.support import cli, slow_property, warnings_of, write_files
@@ -87,19 +87,20 @@ def all_of(job):
     split_mb=st.sampled_from([None, 0.0003]),
     broken_line=st.booleans(),
 )
-def test_it_equals_a_mapper(make_site, ids, form, size, batch_format, split_mb, broken_line):
-    site = make_site(split_mb=split_mb, workers=1 if split_mb is None else 2)
+def test_it_equals_a_mapper(local, ids, form, size, batch_format, split_mb, broken_line):
+    print(ids, form, size, batch_format, split_mb, broken_line, file=open("/tmp/t/examples", "a"))
     rows = [{"id": str(each), "text": samples.ROWS[each % 5]["text"]} for each in ids]
     data = FILES[form](rows)
     if broken_line and form in ("json", "csv"):
         data += b"{,,,\n" + FILES[form](rows[:1]).splitlines(True)[-1] * (form == "json")
     common = {
-        "input_paths": site.write("in", data),
+        "input_paths": local.write("in", data),
         "serialization": {"input": form},
-        "max_errors": math.inf,
+        "max_errors": 100,
     }
-    batched = all_of(site.job(mapper=ByBatch, conf=(size, batch_format), **common))
-    assert batched == all_of(site.job(mapper=ByRow, **common))
+    with HadoopManager(split_mb=split_mb, workers=2) as manager:
+        batched = all_of(manager.create_job(mapper=ByBatch, conf=(size, batch_format), **common))
+        assert batched == all_of(manager.create_job(mapper=ByRow, **common))
 
 
 def test_a_batch_is_from_one_file(site):

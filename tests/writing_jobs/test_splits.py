@@ -100,10 +100,11 @@ def test_totals_on_a_class_that_travels_by_value(local):
 
 def test_modules_that_keep_nothing_are_imported_once_for_many_files(local):
     code = """
-        import functools, logging, os, re, threading
+        import functools, logging, os, re, threading, types
         from hdpmanager import Mapper
         IMPORT, WORD, LOG = os.urandom(8).hex(), re.compile("a"), logging.getLogger(__name__)
         LOCK, TABLE = threading.Lock(), dict.fromkeys(range(5000))
+        GUARDED = types.SimpleNamespace(lock=LOCK)
         class Task(Mapper):
             @staticmethod
             @functools.cache

@@ -48,7 +48,8 @@ class Watch:
                     seen[id(value)] = value
                     self._waiting += self._parts_of(value)
             self._pickled, named = self._pickle_others()
-            self._waiting = [each for each in named if id(each) not in seen]
+            code = (each for each in named if type(each) not in _STATELESS)
+            self._waiting = [each for each in code if id(each) not in seen]
         large = [each for each in self._containers if len(each) > _LARGE]
         self._large, self._copies = large, [each.copy() for each in large]
         self._containers = [each for each in self._containers if len(each) <= _LARGE]
