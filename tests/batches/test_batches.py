@@ -30,10 +30,10 @@ def rows_in(batch):
 
 
 def handle(task, row):
-    task.count("seen")
     task.write_to("ids", row["id"])
     yield {"id": int(row["id"]), "size": len(row.pop("text"))}
     yield {"id": 1 // (int(row["id"]) % 5), "size": None}
+    task.count("good")
 
 
 class ByRow(Mapper):
@@ -88,7 +88,6 @@ def all_of(job):
     broken_line=st.booleans(),
 )
 def test_it_equals_a_mapper(local, ids, form, size, batch_format, split_mb, broken_line):
-    print(ids, form, size, batch_format, split_mb, broken_line, file=open("/tmp/t/examples", "a"))
     rows = [{"id": str(each), "text": samples.ROWS[each % 5]["text"]} for each in ids]
     data = FILES[form](rows)
     if broken_line and form in ("json", "csv"):
@@ -135,6 +134,16 @@ def test_only_the_bad_record_is_skipped_before_a_reducer(site):
     job.run()
     assert list(job.cat_output()) == [("quotient", sum(12 // n for n in range(-5, 5) if n))]
     assert [each["record"] for each in job.cat_skipped()] == ["6"]
+
+
+def test_nothing_that_a_failed_batch_counted_is_kept(local):
+    class Counts(Divides):
+        def map_batch(self, numbers):
+            self.count("seen", len(numbers))
+            return super().map_batch(numbers)
+
+    counters = local.job(NUMBERS, mapper=Counts, max_errors=1).run().counters
+    assert list(counters.values()) == [{"seen": 9, "error lines": 1}]
 
 
 def test_too_many_bad_records_fail_the_job(local):
@@ -198,5 +207,5 @@ def test_on_the_command_line(local):
                 return sum(numbers)
     """
     write_files(".", {"totals.py": code, "in": NUMBERS})
-    cli("run", "--mapper", "totals.py:Total", "in", "--output", "out")
+    cli("run", "--mapper", "totals.py:Total", "in", "--output-path", "out")
     assert json.loads(local.parts("out")["part-00000"]) == 55
