@@ -44,7 +44,7 @@ def parquet_rows(folder: Path) -> Digest:
 
     rows = duckdb.read_parquet(str(folder / "part-*.parquet"))
     return Digest(
-        *rows.aggregate("count(*), sum(hash(id, city, user, qty, cents, day::date))").fetchone()
+        *rows.aggregate("count(*), sum(hash(id, city, user, qty, cents, day::date))").fetchall()[0]
     )
 
 

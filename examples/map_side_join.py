@@ -9,7 +9,7 @@ SHOP = Path(__file__).parent / "data/shop"
 
 class Located(Mapper):
     def setup(self):
-        self.places = dict(self.side_input("places"))
+        self.places = self.once(dict, self.side_input("places"))
 
     def map(self, sale):
         person, product, amount = sale

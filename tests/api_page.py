@@ -9,7 +9,7 @@ import hdpmanager.testing
 SECTIONS = {
     "The manager": "HadoopManager",
     "Jobs": "HadoopJob JobOutput HadoopCmdPromise JobResult Report",
-    "Tasks": "Mapper Combiner Reducer Writer JobConf Command Serializer",
+    "Tasks": "Mapper BatchMapper Combiner Reducer Writer JobConf Command Serializer",
     "Formats": "Input Csv WholeFile Parquet Orc Delta Avro FileFormat",
     "Files": "HadoopFs File",
     "Errors": "HdpError InvalidJobError RecordError HadoopRunException TaskError JobCancelled "

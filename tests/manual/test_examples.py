@@ -1,6 +1,8 @@
 """Every example runs, and gives the right result."""
 
 import gc
+import gzip
+import json
 import os
 import shutil
 import sys
@@ -234,3 +236,18 @@ def test_word_count_ends_quietly_when_its_reader_does(tmp_path):
         "sh", "-c", '"$@" | head -n 1', "sh", sys.executable, EXAMPLES / "word_count.py", tmp_path
     )
     assert (done.stdout, done.stderr) == ("0 1\n", "")
+
+
+def test_corpus(tmp_path):
+    lines = [line for line in TEXT.splitlines() if line]
+    (shards := tmp_path / "shards").mkdir()
+    for shard in range(6):
+        docs = [{"id": f"{shard}-{n}", "text": text} for n, text in enumerate(lines[shard:])]
+        data = "".join(f"{json.dumps(doc)}\n" for doc in docs)
+        (shards / f"{shard}.jsonl.gz").write_bytes(gzip.compress(data.encode()))
+    long_enough = {line for line in lines if len(line.split()) >= 5}
+    assert example("corpus.py", shards, tmp_path / "out") == [f"{len(long_enough)} documents"]
+    docs = pandas.read_parquet(tmp_path / "out")
+    assert set(docs["text"]) == long_enough
+    assert docs["id"].str.startswith("0-").all()
+    assert [(each**2).sum() for each in docs["vector"]] == pytest.approx([1] * len(docs), 1e-5)

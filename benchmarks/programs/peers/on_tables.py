@@ -41,7 +41,9 @@ def one_file(job: str, path: str, target: str) -> Counter:
     totals = Counter()
     if job == "sum_csv":
         options = csv.ConvertOptions(include_columns=arrow_code.COLUMNS)
-        batches = csv.open_csv(path, csv.ReadOptions(False, 2**24), convert_options=options)
+        batches = csv.open_csv(
+            path, csv.ReadOptions(use_threads=False, block_size=2**24), convert_options=options
+        )
     else:
         file = parquet.ParquetFile(path)
         columns = None if job == "filter" else arrow_code.COLUMNS

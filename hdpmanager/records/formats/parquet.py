@@ -100,15 +100,22 @@ class _ParquetFile(ArrowFile):
         at_worst = sum(chunk.num_values * chunk.total_uncompressed_size for chunk in wanted)
         if at_worst <= size.most_bytes:
             return rows
+        # Only columns of bytes can have long values, and it takes time to look at a column.
+        long = [name for name in columns if any(map(_holds_bytes, chunks_of[name]))]
         kept = [chunk.path_in_schema for chunk in wanted if _has_dictionary(chunk)]
         probe = self._open(metadata=self._footer, read_dictionary=kept)
-        first_row = next(probe.iter_batches(1, [index], columns, use_threads=False))
+        first_row = next(probe.iter_batches(1, [index], long, use_threads=False))
+        value_bytes = {name: size.value_bytes * len(chunks_of[name]) for name in columns}
+        value_bytes |= {name: _longest_value(first_row[name], size.value_bytes) for name in long}
         group_bytes = sum(
-            max(chunk.num_values for chunk in chunks_of[name])
-            * _longest_value(first_row[name], size.value_bytes)
+            max(chunk.num_values for chunk in chunks_of[name]) * value_bytes[name]
             for name in columns
         )
         return min(rows, int(size.most_bytes * group.num_rows // group_bytes))
+
+
+def _holds_bytes(chunk: Any) -> bool:
+    return chunk.physical_type in ("BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY")
 
 
 def _has_dictionary(chunk: Any) -> bool:

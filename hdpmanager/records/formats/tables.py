@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from itertools import chain
+from operator import length_hint
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -12,9 +15,13 @@ from hdpmanager.records.formats.base import Reading, RecordFormat, Writing, list
 from hdpmanager.records.lines import MB
 from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import Split
-from hdpmanager.records.values import brief
+from hdpmanager.records.values import SCALARS, brief
 
 Row = dict[str, Any]
+
+_IMMUTABLE = SCALARS | {bytes, date, datetime, time, timedelta, Decimal}
+#: A value and its column's name take about this much in a pickle, beside the length of any text.
+_VALUE_BYTES = 16
 
 
 class TableFormat(RecordFormat):
@@ -128,25 +135,32 @@ class TableWriter(PartWriter):
 class BatchWriter(TableWriter):
     """Writes rows in batches.
 
-    Waiting rows are kept pickled, so that the user's code cannot change them, and so that their
-    size is known.
+    A row waits as a copy, so that the user's code cannot change it. If its values can change too,
+    the copy is a pickle.
     """
 
     def __init__(self, columns: Sequence[str] | None, how_to_name: str, writing: Writing) -> None:
         super().__init__(columns, how_to_name)
-        self._waiting: list[bytes] = []
+        self._waiting: list[Row | bytes] = []
         self._size = 0
-        self._capacity = min(writing.buffer_bytes // 10, 8 * MB)  # unpickled rows are far larger
+        self._capacity = min(writing.buffer_bytes // 10, 8 * MB)  # Rows in Python are far larger.
 
     def add(self, row: Row) -> None:
-        self._waiting.append(pickled_row(row))
-        self._size += len(self._waiting[-1])
+        values = row.values()
+        if _IMMUTABLE.issuperset(map(type, values)):
+            self._waiting.append(row.copy())
+            self._size += sum(map(length_hint, values), _VALUE_BYTES * (len(row) + 1))
+        else:
+            self._waiting.append(data := pickled_row(row))
+            self._size += len(data)
         if self._size > self._capacity:
             self.flush()
 
     def flush(self) -> None:
         if self._waiting:
-            self.write_rows(list(map(pickle.loads, self._waiting)))
+            self.write_rows(
+                [pickle.loads(row) if isinstance(row, bytes) else row for row in self._waiting]
+            )
             self._waiting, self._size = [], 0
 
     def write_rows(self, rows: list[Row]) -> None:

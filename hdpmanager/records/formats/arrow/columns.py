@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from hdpmanager.errors import RecordError
@@ -26,6 +26,7 @@ _PYTHON_TYPES = {
 #: For these declared types, Arrow's type does not depend on the values.
 _DECLARED = {"str": "string", "int": "int64", "float": "double", "bool": "bool", "date": "date32"}
 _ROWS_AT_ONCE = 4096
+_DAY_ZERO = date(1970, 1, 1).toordinal()
 
 
 def refuse_changed(
@@ -139,5 +140,15 @@ def as_dicts(table: Any) -> list[Row]:
     if not table.num_columns:
         return [{} for _ in range(table.num_rows)]
     refuse_lost_nanoseconds(table)
-    columns = [column.to_pylist() for column in table.columns]
+    columns = list(map(_as_list, table.columns))
     return list(map(dict, map(zip, repeat(table.schema.names), zip(*columns))))
+
+
+def _as_list(column: Any) -> list[Any]:
+    if column.null_count or not ARROW.load().types.is_date32(column.type):
+        values: list[Any] = column.to_pylist()
+        return values
+    # pyarrow takes ten times as long to make a date.
+    chunks = getattr(column, "chunks", [column])
+    days = chain.from_iterable(chunk.view("int32").to_pylist() for chunk in chunks)
+    return [date.fromordinal(_DAY_ZERO + day) for day in days]

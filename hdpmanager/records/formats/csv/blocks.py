@@ -111,9 +111,13 @@ class ArrowBlocks:
         library, null = _CSV.load(), self._table.null
         return library.read_csv(
             ARROW.load().BufferReader(data),
-            library.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=self._names),
+            library.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=self._names
+            ),
             library.ParseOptions(
-                delimiter=self._delimiter, quote_char=self._table.quote or False, ignore_empty_lines=False
+                delimiter=self._delimiter,
+                quote_char=self._table.quote or False,
+                ignore_empty_lines=False,
             ),
             library.ConvertOptions(
                 check_utf8=False,
