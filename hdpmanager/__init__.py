@@ -22,6 +22,7 @@ from hdpmanager.worker.command import Command
 from hdpmanager.worker.tasks import BatchMapper, Combiner, Mapper, Reducer
 
 if TYPE_CHECKING:
+    from hdpmanager.explanation import Verdict
     from hdpmanager.fs.files import HadoopFs
     from hdpmanager.fs.store import File
     from hdpmanager.job import HadoopJob
@@ -70,6 +71,7 @@ __all__ = [
     "Report",
     "Serializer",
     "TaskError",
+    "Verdict",
     "WholeFile",
     "Writer",
 ]
@@ -92,6 +94,7 @@ _LAZY = {
     "Orc": "records.formats.orc",
     "Parquet": "records.formats.parquet",
     "Report": "report",
+    "Verdict": "explanation",
     "WholeFile": "records.formats.whole_file",
     "Writer": "worker.kinds.writer",
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, cast
@@ -80,13 +81,14 @@ class HadoopManager:
         options = ManagerOptions(**_arguments(locals()))
         refuse_while_importing()
 
+        from hdpmanager import termination
         from hdpmanager.egg.build import EggBuilder
         from hdpmanager.engines.base import make_engine
         from hdpmanager.fs.files import HadoopFs
         from hdpmanager.fs.scratch import Scratch
         from hdpmanager.planning.planner import Planner
         from hdpmanager.running.chain import Chains
-        from hdpmanager.running.runner import ManagerServices
+        from hdpmanager.running.passes import ManagerServices
 
         self._engine = make_engine(options)
         self._store, self._paths = self._engine.store, self._engine.paths
@@ -97,7 +99,9 @@ class HadoopManager:
         #: The file system that this manager's jobs read and write.
         self.fs = HadoopFs(self)
         self._process_id = os.getpid()
+        self._closing = threading.RLock()
         atexit.register(self.close)
+        termination.close_on_sigterm(self._cancel_and_close)
 
     @_documented(JobOptions)
     @_suggesting_names
@@ -130,13 +134,15 @@ class HadoopManager:
         output_separator: str | None = None,
         max_errors: float = 0,
         max_line_mb: float = 256,
-        resume: bool = False,
+        resume: bool | Literal["files"] = False,
         code_version: str | None = None,
         split: bool = True,
         sort_keys: bool | Literal["ascending", "descending"] = False,
         side_inputs: Mapping[str, JobLike | PathLike | Input] | None = None,
         partition_by: str | Iterable[str] | None = None,
         part_mb: float | None = None,
+        retries: int | None = None,
+        allow_empty_input: bool = False,
     ) -> HadoopJob:
         """Check and package a job. No input or output is looked at yet.
 
@@ -174,12 +180,19 @@ class HadoopManager:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self._close(cancel=error_type is not None)
 
+    def _cancel_and_close(self) -> None:
+        self._close(cancel=True)
+
     def _close(self, cancel: bool) -> None:
+        from hdpmanager import termination
+
         if os.getpid() != self._process_id:  # A fork must not remove what its parent uses.
             return
         atexit.unregister(self.close)
         try:
             self._chains.close(cancel)
         finally:
-            self._engine.servers.rest()
-            self._scratch.close()
+            with self._closing:  # After SIGTERM, two threads come here.
+                self._engine.servers.rest()
+                self._scratch.close()
+            termination.forget(self._cancel_and_close)

@@ -16,6 +16,7 @@ from typing import IO, Any
 from hdpmanager.errors import HadoopRunException, JobCancelled
 from hdpmanager.log import Log
 from hdpmanager.report import Report
+from hdpmanager.termination import Terminated
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class HadoopCmdPromise:
         """
         try:
             wait([self._future], timeout)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, Terminated):
             self.cancel()
             raise
         if not self.done():

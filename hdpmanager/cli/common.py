@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import shlex
 import shutil
 import sys
+from dataclasses import asdict
 from typing import Any, NoReturn
 
 from hdpmanager import HadoopManager, Input, InvalidJobError, JobResult, OutputExistsError
@@ -49,6 +51,9 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
     if "save" not in options and options.keys() & {"columns", "no_escape_formulas"}:
         raise InvalidJobError("--columns and --no-escape-formulas need --save")
     arguments = {**job_arguments(options), **arguments}
+    is_kept = "output_path" in arguments
+    if "json" in options and not (is_kept or options.keys() & {"save", "explain"}):
+        raise InvalidJobError("--json takes standard output, so name a place with -o or --save")
     with make_manager(options) as manager:
         paths = _input_paths(manager, arguments["input_paths"], options)
         where = load("where", options["where"]) if "where" in options else None
@@ -57,13 +62,16 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
         if options.get("pretend"):
             print(shlex.join(job.command()))
             return
+        if "explain" in options:
+            steps = job.explain()
+            print(json.dumps([each._asdict() for each in steps]) if "json" in options else steps)
+            return
         if "preview" in options:
             print_preview(job, options["preview"])
             return
         if "save" in options:
             format_for(options["save"])  # A wrong suffix must fail before the run.
         result = job.run()
-        is_kept = "output_path" in arguments
         if "save" in options:
             job.save(
                 options["save"],
@@ -72,6 +80,9 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
             )
         elif not is_kept:
             print_output(job)
+        if "json" in options:
+            details = {"warnings": result.warnings, "replaced": result.replaced}
+            print(json.dumps({**asdict(result), **details}))
         print(_summary(result, is_kept), file=sys.stderr)
         if "report" in options:
             print(f"\n{result.report}", file=sys.stderr)

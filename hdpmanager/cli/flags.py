@@ -100,6 +100,7 @@ _FORMS: dict[Check, dict[str, Any]] = {
     checks.count_or_infinity: {"metavar": "N|inf", "type": _count_or_inf},
     checks.flag: {"action": argparse.BooleanOptionalAction},
     checks.direction: {"choices": ["ascending", "descending"], "metavar": "[descending]"},
+    checks.flag_or_files: {"action": argparse.BooleanOptionalAction},
     checks.flag_or_partitions: {"action": argparse.BooleanOptionalAction},
     checks.partition_columns: {"metavar": "A,B", "type": lambda text: text.split(",")},
     checks.flag_or_function: {"action": argparse.BooleanOptionalAction},
@@ -164,6 +165,13 @@ def add_job_flags(parser: argparse.ArgumentParser, command: str) -> None:
             metavar="X",
             help="A function to sort the values by.",
         )
+        add(
+            "--resume-files",
+            dest="resume",
+            action="store_const",
+            const="files",
+            help="Map only the input files that are new, changed or unfinished.",
+        )
     add(
         "--save",
         metavar="FILE",
@@ -183,6 +191,8 @@ def add_job_flags(parser: argparse.ArgumentParser, command: str) -> None:
     add("--upload", action="store_true", help="Copy local inputs to the cluster for this job.")
     add("--preview", type=int, metavar="N", help="Try it here on N records of each input.")
     add("--report", action="store_true", help="Show where the time and the records went.")
+    add("--explain", action="store_true", help="Say whether the job would run, and why.")
+    add("--json", action="store_true", help="Print the result as JSON. Needs -o or --save.")
     add("--pretend", action="store_true", help="Print the Hadoop command only.")
     add_engine_flags(parser)
 

@@ -53,9 +53,12 @@ def _write(egg: Path, target: Path) -> None:
 
 
 def digest(egg: Path) -> str:
+    return hashlib.sha256(repr(file_digests(egg)).encode()).hexdigest()
+
+
+def file_digests(egg: Path) -> list[tuple[str, str]]:
     files = sorted(path for path in egg.rglob("*") if "__pycache__" not in path.parts)
-    listing = [(str(f.relative_to(egg)), file_digest(f)) for f in files if f.is_file()]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()
+    return [(str(f.relative_to(egg)), file_digest(f)) for f in files if f.is_file()]
 
 
 def file_digest(path: Path) -> str:

@@ -53,6 +53,10 @@ class FoundInputs:
         return [file for each in (*self.main, *self.sides) for file in each.files]
 
     @property
+    def is_empty(self) -> bool:
+        return not any(each.files for each in self.main)
+
+    @property
     def tables(self) -> dict[int, InputTable]:
         return {each.index: each.table for each in (*self.main, *self.sides) if each.table}
 
@@ -137,6 +141,10 @@ class Engine(ABC):
     def local_python(self) -> str | None:
         """Return the path of the tasks' interpreter, if it is on this machine."""
         return None
+
+    def writes_directly(self, folder: str) -> bool:
+        """Tell whether tasks write straight into a folder, where their files outlast a failure."""
+        return False
 
     @abstractmethod
     def check(self, plan: JobPlan) -> None:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError
 from hdpmanager.fs.markers import refuse_marked
+from hdpmanager.fs.moves import half_updated
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
-from hdpmanager.records.parts import LISTING_NAME, SKIPPED_FOLDER, TABLE_NAME
+from hdpmanager.records.parts import LISTING_NAME, MOVES_FOLDER, SKIPPED_FOLDER, TABLE_NAME
 from hdpmanager.records.values import brief
 from hdpmanager.warning import warn
 
@@ -26,8 +27,8 @@ def listing_of(folders: Iterable[str]) -> bytes:
 def read_listing(store: Store, output_path: str) -> list[str]:
     """Return the folders that an output's listing names, or [] if it has no valid listing."""
     if file := store.stat(child(output_path, LISTING_NAME)):
-        with closing(store.read([file])) as streams, suppress(ValueError, LookupError, TypeError):
-            listing = json.load(next(streams))
+        with suppress(ValueError, LookupError, TypeError):
+            listing = json.loads(store.read_bytes(file))
             if listing["version"] == _FORMAT_VERSION:
                 return list(map(str, listing["folders"]))
     return []
@@ -49,6 +50,11 @@ def check_empty_output(store: Store, output_path: str, name: str) -> None:
     if not store.stat(output_path):
         raise HadoopFileNotFoundError(f"there is no output {output_path}")
     refuse_marked(store, output_path)
+    # The first run with resume="files" makes the folder for its moves, and adds _SUCCESS last.
+    if store.stat(child(output_path, MOVES_FOLDER)) and not store.glob(
+        [globs.escape(child(output_path, each)) for each in ("_SUCCESS", TABLE_NAME)]
+    ):
+        raise half_updated(output_path)
     if name not in ("", SKIPPED_FOLDER):
         others = [each for each in read_listing(store, output_path) if each != SKIPPED_FOLDER]
         warn(

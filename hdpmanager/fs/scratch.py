@@ -23,6 +23,11 @@ from hdpmanager.warning import warn
 _PREFIX = "_hdpmanager-"
 
 
+def is_temporary(path: str) -> bool:
+    """Tell whether a path lies in a temporary folder of any manager."""
+    return f"/{_PREFIX}" in path
+
+
 class Scratch:
     """Holds a manager's two temporary folders. Each is private, and is made on first use."""
 

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,6 +77,10 @@ class Store(ABC):
 
     def stat(self, path: str) -> File | None:
         return next(iter(self.glob([globs.escape(path)])), None)
+
+    def read_bytes(self, file: File) -> bytes:
+        with closing(self.read([file])) as streams:
+            return b"".join(stream.read() for stream in streams)
 
     def put_bytes(self, content: bytes, path: str) -> None:
         """Make a small file under a new name in an existing folder."""

@@ -65,10 +65,17 @@ def direction(name: str, value: Any) -> str | bool:
     return "descending" if value == "descending" else bool(value)
 
 
-def flag_or_partitions(name: str, value: Any) -> bool | str:
-    if value not in (True, False, "partitions"):
-        raise wrong(name, value, 'True, False or "partitions"')
-    return "partitions" if value == "partitions" else bool(value)
+def _flag_or(word: str) -> Check:
+    def check(name: str, value: Any) -> bool | str:
+        if value not in (True, False, word):
+            raise wrong(name, value, f'True, False or "{word}"')
+        return word if value == word else bool(value)
+
+    return check
+
+
+flag_or_partitions = _flag_or("partitions")
+flag_or_files = _flag_or("files")
 
 
 def partition_columns(name: str, value: Any) -> tuple[str, ...]:

@@ -191,10 +191,12 @@ class JobOptions(Options):
         "A longer input line, row or whole file is refused.",
         commands=_RUN_AND_SCRIPT,
     )
-    resume: bool = option(
+    resume: bool | str = option(
         False,
-        checks.flag,
-        "Keep a finished output that was made from the same code, settings and inputs.",
+        checks.flag_or_files,
+        'Keep a finished output that was made from the same code, settings and inputs. `"files"` '
+        "keeps what came from each unchanged input file, after a failure too.",
+        flag_help="Keep a finished output that was made from the same code, settings and inputs.",
         commands=_RUN_AND_SCRIPT,
         changes_output=False,
         needs_driver=True,
@@ -244,7 +246,27 @@ class JobOptions(Options):
         only_for=_PYTHON,
         needs_driver=True,
     )
+    retries: int | None = option(
+        None,
+        checks.count,
+        "How often a task runs again after an exception in your code, with a growing pause. "
+        "Default: never on the local engine, and on Hadoop as the cluster is set.",
+        commands=_EVERY_JOB,
+        changes_output=False,
+    )
+    allow_empty_input: bool = option(
+        False,
+        checks.flag,
+        "An input path may match no file. With no file at all, the output is empty.",
+        commands=_EVERY_JOB,
+        changes_output=False,
+        needs_driver=True,
+    )
 
     @property
     def replaces_partitions(self) -> bool:
         return self.overwrite == "partitions"
+
+    @property
+    def resumes_files(self) -> bool:
+        return self.resume == "files"

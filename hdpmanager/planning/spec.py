@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,7 @@ from hdpmanager.worker.spec import Source, Spec
 
 #: The properties and arguments that start like this say how Hadoop writes the output.
 _FOR_OUTPUT = ("mapreduce.output.", "mapred.output.", "-outputformat")
+_ATTEMPTS = re.compile(r"mapred(uce)?\.(map|reduce)\.max\.?attempts")
 _CONVERT_FIRST = " Let a job with a class or a plain function convert the files before this one."
 #: This advice is added when a kind does not take the option.
 _INSTEAD = {
@@ -43,6 +45,11 @@ def parse_streaming(options: JobOptions, defaults: Mapping[str, str]) -> Streami
 def _properties(options: JobOptions, defaults: Mapping[str, str]) -> tuple[dict[str, str], int]:
     """Return all of a job's properties, made to agree on the reducer count, and that count."""
     properties = {**defaults, **options.properties}
+    if options.retries is not None:
+        for name in filter(_ATTEMPTS.fullmatch, list(properties)):
+            if name in options.properties:
+                raise InvalidJobError(f"retries sets the attempts itself. Leave out {name}.")
+            del properties[name]
     reducers = _num_reducers(options, properties)
     properties.update(dict.fromkeys(reducers_by_property(properties), str(reducers)))
     return properties, reducers
@@ -95,6 +102,8 @@ def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
         spec = _with_raw_side_paths(spec, options)
     spec = kind.adapt(spec)
     _check_partitions(kind, spec, options)
+    if options.resumes_files:
+        _check_resuming_files(spec)
     needs_sample = spec.shuffle.key_order and spec.shuffle.reducers > 1
     is_table = isinstance(spec.bare_output_format, TableFormat)
     return spec._replace(
@@ -135,7 +144,7 @@ def _map_only(spec: Spec) -> dict[str, Any]:
         for name, value in spec.options.properties.items()
         if name not in REDUCES and not name.startswith(_FOR_OUTPUT)
     }
-    return {"properties": properties, "partition_by": ()}
+    return {"properties": properties, "partition_by": (), "resume": False}
 
 
 def _check_partitions(kind: Kind, spec: Spec, options: JobOptions) -> None:
@@ -160,6 +169,24 @@ def _check_partitions(kind: Kind, spec: Spec, options: JobOptions) -> None:
         )
     if named and not set(named).difference(columns):
         raise InvalidJobError(f"a table needs a column beside {list(columns)}")
+
+
+def _check_resuming_files(spec: Spec) -> None:
+    if spec.shuffle.reducers:
+        raise InvalidJobError(
+            'resume="files" is for a job with no reducers, since a reducer mixes all files. Let '
+            'one job with resume="files" yield partial results for each file, and a small second '
+            'job add them up. The recipe is "Totals that grow" in the manual.'
+        )
+    if spec.options.replaces_partitions:
+        raise InvalidJobError(
+            'resume="files" cannot go with overwrite="partitions". The first replaces what came '
+            "from a file, and the second a whole partition. Choose one."
+        )
+    if spec.streaming.names_a_reader or spec.streaming.names_a_writer:
+        raise InvalidJobError(
+            'resume="files" cannot go with an -inputformat, an -outputformat or a record delimiter'
+        )
 
 
 def _with_raw_side_paths(spec: Spec, options: JobOptions) -> Spec:

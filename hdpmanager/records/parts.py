@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from hdpmanager.errors import RecordError
@@ -13,6 +14,10 @@ from hdpmanager.records.values import brief
 RECORD_NAME = "_hdpmanager.json"
 #: A run that replaces partitions keeps its record in one of them, under a name that this matches.
 PARTITION_RECORD = r"_hdpmanager-[0-9a-f]{16}-[0-9a-f]{12}\.json"
+#: With ``resume="files"``, a file whose name matches this says which parts came from which input.
+LEDGER = r"_hdpmanager-files-([0-9a-f]{12})\.json"
+#: Each map task of such a run notes the splits that it has finished, in a file that starts so.
+NOTES_PREFIX = "_finished-"
 #: This file lists the folders that a job has written below its output.
 LISTING_NAME = "_outputs.json"
 SKIPPED_FOLDER = "_skipped"
@@ -29,12 +34,18 @@ _TABLE_SUFFIXES = [
     for row in FORMATS.values()
     if row.suffixes
 ]
-# A part's number may be followed by its run's tag, and by its place among the task's parts.
-_ENDING = "(-[0-9a-f]{12})?(_[0-9]{5})?"
+#: A part's number is followed by this tag if parts of several runs share a folder.
+TAG = "-[0-9a-f]{12}"
+# After the tag may come the byte at which the part's split starts, and its place in a series.
+_ENDING = f"({TAG})?(_at[0-9]{{15}})?(_[0-9]{{5}})?"
 #: This matches the file names in a job's output, in syntax that Python and ``grep -E`` share.
 JOB_FILE = rf"part-([mr]-)?[0-9]+{_ENDING}(\.({_SUFFIXES}))?|_SUCCESS|{RECORD_NAME}"
 #: Other tools name tables alike, so these count as job output only beside a ``_SUCCESS``.
 TABLE_PART = rf"part-(m-)?[0-9]{{5,}}{_ENDING}\.({'|'.join(_TABLE_SUFFIXES)})"
+
+
+def new_tag() -> str:
+    return f"-{os.urandom(6).hex()}"
 
 
 def part_name(

@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from hdpmanager.errors import HadoopRunException, HdpError, InvalidJobError, JobCancelled
+from hdpmanager.explanation import Explanation, Verdict
 from hdpmanager.log import Log
 from hdpmanager.plan import JobPlan
 from hdpmanager.promise import HadoopCmdPromise, JobResult
 from hdpmanager.running.monitor import RunMonitor
-from hdpmanager.running.runner import FinishedRun, ManagerServices, Runner
+from hdpmanager.running.passes import ManagerServices
+from hdpmanager.running.runner import HAS_RUN, FinishedRun, Runner
 from hdpmanager.warning import warnings_go_to
 
 logger = logging.getLogger("hdpmanager")
@@ -34,6 +36,8 @@ class Node:
     serial: int = field(default_factory=itertools.count().__next__)
     finished: FinishedRun | None = None
     latest: _Run | None = None
+    #: This is the result of the last run that has ended, and is None if that run has failed.
+    result: JobResult | None = None
 
     @property
     def has_output(self) -> bool:
@@ -92,14 +96,8 @@ class Chains:
         with self._changed:
             self.check_open()
             new = []
-            # resume promises an output that is up to date, so it looks at finished jobs again.
-            looks_again = any(node.plan.options.resume for node in top.graph())
-
-            def needs_run(node: Node) -> bool:
-                return not self._is_live(node) and (looks_again or not node.has_output)
-
-            for node in top.graph(through=needs_run):
-                if node is top or needs_run(node):
+            for node, needs_run in self._reached_from(top).items():
+                if needs_run:
                     needs = [each.latest for each in node.inputs if self._is_live(each)]
                     node.latest = _Run(node, node is not top, list(filter(None, needs)))
                     new.append(node.latest)
@@ -116,6 +114,39 @@ class Chains:
                 threading.Thread(target=self._carry_out, args=(each,), daemon=False).start()
         return HadoopCmdPromise._of(run.future, log, lambda: self._cancel([run]))
 
+    def _reached_from(self, top: Node) -> dict[Node, bool]:
+        """Return the jobs that a run of `top` depends on, each with whether it must be started."""
+        # resume promises an output that is up to date, so it looks at finished jobs again.
+        looks_again = any(node.plan.options.resume for node in top.graph())
+
+        def needs_run(node: Node) -> bool:
+            return not self._is_live(node) and (looks_again or not node.has_output)
+
+        return {node: node is top or needs_run(node) for node in top.graph(through=needs_run)}
+
+    def explain(self, top: Node) -> Explanation:
+        with self._changed:
+            self.check_open()
+            reached = self._reached_from(top)
+        verdicts: dict[Node, Verdict] = {}
+        for node in top.graph():
+            name = node.plan.name
+            if reached.get(node):
+                monitor = RunMonitor(name, threading.Event(), lambda _: None, False)
+                with warnings_go_to(lambda _: None):  # The run gives these.
+                    runner = self._runner(node, node is not top, monitor)
+                    after = [verdicts[each].name for each in node.inputs if verdicts[each].runs]
+                    verdicts[node] = runner.explain(after)
+            elif self._is_live(node):
+                verdicts[node] = Verdict(name, True, "it is running now")
+            else:
+                verdicts[node] = Verdict(name, False, HAS_RUN)
+        return Explanation(verdicts.values())
+
+    def _runner(self, node: Node, as_input_job: bool, monitor: RunMonitor) -> Runner:
+        earlier = node.finished if as_input_job and node.has_output else None
+        return Runner(self._services, node.plan, as_input_job, earlier, monitor)
+
     def _is_live(self, node: Node) -> bool:
         return node.latest in self._running and not node.latest.cancelled.is_set()
 
@@ -130,17 +161,20 @@ class Chains:
         try:
             self._wait_for(run, lambda: run.may_start)
             node = run.node
-            earlier = node.finished if run.as_input_job and node.has_output else None
             monitor = RunMonitor(node.plan.name, run.cancelled, run.log, self._services.progress)
             with warnings_go_to(monitor.warn):
-                runner = Runner(self._services, node.plan, run.as_input_job, earlier, monitor)
+                runner = self._runner(node, run.as_input_job, monitor)
                 self._wait_for_inputs(run)
-                finished = runner.run()
+                ran = [each.node for each in run.needs]
+                finished = runner.run(
+                    [n.plan.name for n in ran if n.finished and n.finished.is_new]
+                )
         except BaseException as raised:
             error = _explained(raised, run)
         self._let_go_of_inputs(run)
         with self._changed:
             self._running.remove(run)
+            run.node.result = finished.result if finished else None
             if finished:
                 run.node.finished = finished
                 _last_writers[run.node.plan.output_path] = run.node

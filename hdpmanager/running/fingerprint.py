@@ -54,8 +54,8 @@ def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
         facts["chosen"] = [len(each.files) for each in found]
     count = len(plan.spec.inputs)
     sources = [_source(*each, store) for each in zip(plan.spec.sources, inputs.patterns)]
-    code, options = _code(plan, sources[:count]), _options(plan, sources[count:])
-    versions = [{"settings": _described({**code, **options}, plan)}]
+    code, options = _code(plan, sources[:count]), compared_options(plan, sources[count:])
+    versions = [{"settings": described({**code, **options}, plan)}]
     if options.keys() <= _FIRST_OPTIONS:
         versions.append(_as_first_released(plan, inputs.patterns))
     return [
@@ -79,7 +79,7 @@ def _code(plan: JobPlan, inputs: list[tuple[Any, ...]]) -> dict[str, Any]:
     }
 
 
-def _options(plan: JobPlan, sides: list[tuple[Any, ...]]) -> dict[str, Any]:
+def compared_options(plan: JobPlan, sides: list[tuple[Any, ...]]) -> dict[str, Any]:
     options = {
         name: getattr(plan.options, name)
         for name, option in plan.options.changed().items()
@@ -96,10 +96,10 @@ def _source(source: Source, pattern: str, store: Store) -> tuple[Any, ...]:
     folder, name = source.job_output or ("", "")
     if folder and not name and not has_named_outputs(store, folder):
         pattern = globs.escape(folder) + "/*"  # Release 0.2.0 spelled a main output like this.
-    return (pattern, *_how_it_is_read(source), source.is_trusted, source.job_output)
+    return (pattern, *how_it_is_read(source), source.is_trusted, source.job_output)
 
 
-def _how_it_is_read(source: Source) -> tuple[Any, ...]:
+def how_it_is_read(source: Source) -> tuple[Any, ...]:
     partitions = () if source.partitions is None else (source.partitions,)
     return source.mapper, source.serializer, source.encoding, source.encoding_errors, *partitions
 
@@ -115,7 +115,7 @@ def _as_first_released(plan: JobPlan, patterns: list[str]) -> dict[str, Any]:
         "packs_values": spec.shuffle.packs_values,
     }
     return {
-        "settings": _described(values, plan),
+        "settings": described(values, plan),
         "options": [options.compression, options.streaming_args],
     }
 
@@ -124,10 +124,10 @@ def _source_as_first_released(source: Source, pattern: str) -> tuple[Any, ...]:
     folder, name = source.job_output or ("", "")
     if folder and not name:
         pattern = globs.escape(folder) + ("/part-*" if globs.is_hidden(base_name(folder)) else "")
-    return (pattern, *_how_it_is_read(source))
+    return (pattern, *how_it_is_read(source))
 
 
-def _described(values: dict[str, Any], plan: JobPlan) -> dict[str, Any]:
+def described(values: dict[str, Any], plan: JobPlan) -> dict[str, Any]:
     def describe(value: Any) -> Any:
         if isinstance(value, Code):
             if plan.options.code_version is None:

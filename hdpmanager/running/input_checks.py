@@ -54,6 +54,11 @@ def check_overlap(plan: JobPlan, found: list[FoundInput], store: Store) -> None:
             if real in seen:
                 repeated.append(real)
             seen.add(real)
+    if repeated and plan.options.resumes_files:
+        raise InvalidJobError(
+            f'inputs overlap at {repeated[0]}, but resume="files" maps each file once. Make the '
+            "inputs distinct."
+        )
     if repeated:
         warn(f"inputs overlap, so {repeated[0]} is read more than once")
 

@@ -74,6 +74,8 @@ class _Search:
             )
         self._files = {file.path: file for file in self._everything if not file.is_dir}
         self._sorted_paths = sorted(self._files)
+        #: These patterns match no file, which `allow_empty_input` allows.
+        self._empty: list[str] = []
 
     def inputs(self, output_exists: bool) -> FoundInputs:
         plan, store, everything = self._plan, self._store, self._everything
@@ -101,6 +103,8 @@ class _Search:
         found = with_tables(plan.spec, found, store)
         main = [each for each in found if each.index < count]
         check_overlap(plan, main, store)
+        if self._empty and any(each.files for each in main):
+            warn(f"the job runs without {', '.join(self._empty)}, where there is no file")
         chosen = [f.path for each in found if each.index not in self._whole for f in each.files]
         walked = [*(self._patterns[index] for index in self._whole), *globs_for(chosen)]
         inputs = FoundInputs(self._patterns, main, found[len(main) :], walked)
@@ -135,28 +139,31 @@ class _Search:
         if source.job_output:
             check_empty_output(self._store, *source.job_output)
             return FoundInput(index, [], [])
-        self._leave_out(index, choice.error_if_none(pattern) if choice else None)
-        return None
+        return self._with_no_files(index, choice.error_if_none(pattern) if choice else None)
 
     def _live(self, index: int, choice: Choice | None) -> FoundInput | None:
         from hdpmanager.fs.delta_log import live_files
 
         pattern, form = self._patterns[index], self._sources[index].bare_format
         if not self._store.glob([pattern]):
-            self._leave_out(index, None)
-            return None
+            return self._with_no_files(index, None)
         files, table, version = live_files(self._store, pattern, form, choice)
         if not files and choice and (error := choice.error_if_none(pattern)):
-            self._leave_out(index, error)
-            return None
+            return self._with_no_files(index, error)
         return FoundInput(index, files, [], table, version)
 
-    def _leave_out(self, index: int, error: HadoopFileNotFoundError | None) -> None:
-        """Warn of an input that has no file, or raise if the job needs it."""
+    def _with_no_files(
+        self, index: int, error: HadoopFileNotFoundError | None
+    ) -> FoundInput | None:
+        """Return an empty input, or None if the input is left out. Raise if the job needs it."""
         pattern, is_main = self._patterns[index], index < len(self._plan.spec.inputs)
+        if is_main and self._plan.options.allow_empty_input:
+            self._empty.append(pattern)
+            return FoundInput(index, [], [])
         if not (is_main and self._sources[index].pattern in self._plan.optional_inputs):
             raise error or no_files_error(pattern, self._store, self._paths)
         warn(f"left out the input {pattern}, which matches no file")
+        return None
 
 
 def _as_meant(store: Store, source: Source) -> str:

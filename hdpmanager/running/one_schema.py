@@ -13,8 +13,8 @@ from hdpmanager.worker.outcome import Tally
 from hdpmanager.worker.spec import Spec
 
 
-def odd_parts(spec: Spec, tally: Tally) -> dict[str, str]:
-    """Return the parts that must be rewritten, each with the columns that it needs."""
+def common_columns(spec: Spec, tally: Tally) -> dict[str, str]:
+    """Return, for each output that has inferred its columns, those that hold all its parts."""
     form = spec.bare_output_format
     if not isinstance(form, TableFormat):
         return {}
@@ -22,11 +22,16 @@ def odd_parts(spec: Spec, tally: Tally) -> dict[str, str]:
     _warn_of_folders(form, common)
     if spec.options.partition_by and "" in common:
         _warn_of_guesses(form, common[""], spec.options.replaces_partitions)
+    return common
+
+
+def odd_parts(spec: Spec, tally: Tally) -> dict[str, str]:
+    """Return the parts that must be rewritten, each with the columns that it needs."""
     return {
-        part: common[name]
-        for name, variants in tally.columns.items()
-        for columns, parts in variants.items()
-        if columns != common[name]
+        part: common
+        for name, common in common_columns(spec, tally).items()
+        for columns, parts in tally.columns[name].items()
+        if columns != common
         for part in parts
     }
 

@@ -17,6 +17,7 @@ from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import FOLDER_SUFFIX, escape
 from hdpmanager.records.parts import (
     JOB_FILE,
+    LEDGER,
     LISTING_NAME,
     MOVES_FOLDER,
     PARTITION_RECORD,
@@ -24,12 +25,13 @@ from hdpmanager.records.parts import (
     SKIPPED_FOLDER,
     TABLE_NAME,
     TABLE_PART,
+    TAG,
 )
 from hdpmanager.worker.host import SharedInputs
 
 _FOR_A_TABLE = ' To replace some partitions of any table, set overwrite="partitions".'
-_OF_A_TABLE = re.compile(f"[^/=]+=[^/]*(/[^/=]+=[^/]*)*|{MOVES_FOLDER}|{SKIPPED_FOLDER}")
-_OF_JOINED_RUNS = re.compile(rf"{MOVES_FOLDER}\Z|part-\d+-[0-9a-f]{{12}}(\Z|[._])")
+_OF_A_TABLE = re.compile(f"[^/=]+=[^/]*(/[^/=]+=[^/]*)*|{SKIPPED_FOLDER}")
+_OF_JOINED_RUNS = re.compile(rf"{MOVES_FOLDER}\Z|part-\d+{TAG}(\Z|[._])")
 _CHECKSUM = re.compile(r"\.(.+)\.crc")
 
 
@@ -46,6 +48,11 @@ class Output(Protocol):
     def has_joined_runs(self) -> bool:
         """Whether runs with ``overwrite="partitions"`` have written here."""
         return True
+
+    @property
+    def is_resumable(self) -> bool:
+        """Whether a run with `resume` has made this output, so that another may replace it."""
+        return False
 
     def look(self) -> object:
         """Look again at what is there."""
@@ -82,13 +89,17 @@ class OutputFolder(Output):
         self.staging = self._publisher.staging
         if self._publisher.mend(self.look()):
             self.look()
-        if self.has_joined_runs:
-            Mover(store, self.path).mend()
+        if self.has_joined_runs and Mover(store, self.path).mend():
             self.look()
 
     @property
     def has_joined_runs(self) -> bool:
         return any(_OF_JOINED_RUNS.match(base_name(file.path)) for file in self.files)
+
+    @property
+    def is_resumable(self) -> bool:
+        has_record = any(file.path == child(self.path, RECORD_NAME) for file in self.files)
+        return has_record and not self.has_joined_runs
 
     def look(self) -> list[File]:
         """Note what is at the output's path.
@@ -141,7 +152,7 @@ class OutputFolder(Output):
             ).cured_by("overwrite")
 
     def _first_foreign(self) -> str | None:
-        written = {"", *self._folders}
+        written = {"", MOVES_FOLDER, *self._folders}
         if self._is_table:
             names = (file.path.removeprefix(f"{self.path}/") for file in self.files if file.is_dir)
             written.update(filter(_OF_A_TABLE.fullmatch, names))
@@ -156,7 +167,7 @@ class OutputFolder(Output):
                 is_ours = name in written or name in above
             elif base == LISTING_NAME:
                 is_ours = not folder and bool(self._folders)
-            elif self._is_table and (name == TABLE_NAME or folder == MOVES_FOLDER):
+            elif name == TABLE_NAME or folder == MOVES_FOLDER or re.fullmatch(LEDGER, base):
                 is_ours = True
             elif base.endswith(FOLDER_SUFFIX):
                 is_ours = name.removesuffix(FOLDER_SUFFIX) in written | above

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import secrets
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -19,7 +18,14 @@ from hdpmanager.globs import escape, is_hidden
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.tables import TableFormat
-from hdpmanager.records.parts import JOB_FILE, RECORD_NAME, SKIPPED_FOLDER, TABLE_NAME
+from hdpmanager.records.parts import (
+    JOB_FILE,
+    LEDGER,
+    RECORD_NAME,
+    SKIPPED_FOLDER,
+    TABLE_NAME,
+    new_tag,
+)
 from hdpmanager.running.output import Output
 from hdpmanager.running.own_input import OwnInput
 from hdpmanager.running.partition_matching import PartitionIndex
@@ -41,7 +47,7 @@ class TableOutput(Output):
         self._mover = Mover(store, self.path)
         self._mover.mend()
         self.staging = self._mover.staging
-        self._tag = _new_tag()
+        self._tag = new_tag()
         self._before = self._files_in(self.path)
         self.existing = self._before.folder
         self.replaced = []
@@ -141,7 +147,10 @@ class TableOutput(Output):
         old = [file for name in locked for file in before.by_folder.get(name, ())]
         # Remove the skipped records of earlier runs. Also remove the `resume` record of a run that
         # wrote the whole table, since it would let that job overwrite the whole table again.
-        for folder, pattern in (SKIPPED_FOLDER, JOB_FILE), ("", re.escape(RECORD_NAME)):
+        for folder, pattern in (
+            (SKIPPED_FOLDER, JOB_FILE),
+            ("", f"{re.escape(RECORD_NAME)}|{LEDGER}"),
+        ):
             files = before.by_folder.get(folder, [])
             old += [f for f in files if re.fullmatch(pattern, base_name(f.path)) and not f.is_dir]
         at_the_top = {base_name(file.path) for file in staged.by_folder[""]}
@@ -149,7 +158,7 @@ class TableOutput(Output):
         return Moves(base_name(self.staging), added, [before.name_of(f.path) for f in old], locked)
 
     def _retagged(self, paths: list[str]) -> list[str]:
-        tag = _new_tag()
+        tag = new_tag()
         renamed = [child(parent(path), base_name(path).replace(self._tag, tag)) for path in paths]
         for path, new_path in zip(paths, renamed):
             self._store.rename(path, new_path)
@@ -198,10 +207,6 @@ class TableOutput(Output):
 
     def abandon(self) -> None:
         self._mover.abandon()
-
-
-def _new_tag() -> str:
-    return f"-{secrets.token_hex(6)}"
 
 
 def _record_prefix(made_from: str) -> str:

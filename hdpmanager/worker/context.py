@@ -273,7 +273,12 @@ class Context:
             whole_record=None if record is None else self.position.whole_record()[:_RECORD_CHARS],
             last_line=last_line,
             last_record=None if last_line is None else brief_record(last_record),
+            is_certain=self.is_certain(error),
         )
+
+    def is_certain(self, error: BaseException) -> bool:
+        """Tell whether the error is about the data, so that another attempt would meet it too."""
+        return isinstance(error, RecordError) and not self.program_log
 
     def _advice(self, error: BaseException) -> tracebacks.Advice:
         most = self.spec.options.max_errors

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -13,7 +13,7 @@ from hdpmanager.records.formats.base import Reading
 from hdpmanager.records.lines import Write
 from hdpmanager.records.parts import part_name
 from hdpmanager.records.splits import FileSplit, Piece, Split
-from hdpmanager.worker.outcome import Outcome
+from hdpmanager.worker.outcome import Outcome, Tally
 from hdpmanager.worker.shuffle.rules import KeyCuts
 from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode.code import Code
@@ -37,6 +37,8 @@ class SharedInputs(NamedTuple):
     table_columns: str | None = None
     #: This follows each part's number, so that no file of that table has the part's name.
     part_tag: str = ""
+    #: With ``resume="files"``, parts take their number from their input file, and not their task.
+    file_numbers: Mapping[str, int] = {}
     #: For each part that is to be rewritten, this holds its name in the output and its columns.
     rewrites: Mapping[str, tuple[str, str]] = {}
 
@@ -50,6 +52,8 @@ class Host:
     lacks_folder = ""
     #: This holds the results of `Task.once`, from its first call on.
     kept: KeptObjects | None = None
+    #: If true, the engine runs the task again should the user's code raise.
+    may_be_retried = False
 
     def __init__(self, spec: Spec, phase: str, number: int, shared: SharedInputs) -> None:
         self.spec = spec
@@ -57,6 +61,8 @@ class Host:
         #: The task's number within its phase, which is also that of its parts.
         self.number = number
         self.shared = shared
+        #: A part's name is made of this number, and this text after it.
+        self.part_label = number, shared.part_tag
         self.compression = spec.options.compression
         self.omits_empty_part = spec.omits_empty_parts
         #: This maps names in the working directory to the shipped files that they link to.
@@ -125,9 +131,10 @@ class Host:
 
         If the task writes several parts into one folder, `place` is this part's number among them.
         """
-        ending = self.shared.part_tag + ("" if place is None else f"_{place:05d}")
+        number, ending = self.part_label
+        ending += "" if place is None else f"_{place:05d}"
         form = self.spec.bare_output_format
-        return part_name(self.number, form, self.compression, self.feeds_reducers, ending)
+        return part_name(number, form, self.compression, self.feeds_reducers, ending)
 
     @contextmanager
     def part(self, name: str) -> Iterator[Write]:
@@ -152,6 +159,14 @@ class Host:
 
             write(b"")
             yield write
+
+    def finished_splits(self) -> Container[tuple[str, int]]:
+        """Return the path and start of each split whose parts an earlier attempt has left."""
+        return ()
+
+    def finish_split(self, piece: Piece, tally: Tally) -> None:
+        """Note that the files made since the last call are all that comes from this split."""
+        raise NotImplementedError
 
     # Reports
 

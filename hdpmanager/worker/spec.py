@@ -142,7 +142,7 @@ class Spec(NamedTuple):
         """Whether a task with no records leaves no part. Hadoop's own parts may be empty."""
         options = self.options
         is_rare_codec = bool(options.compression and not CODECS[options.compression].hadoop_class)
-        has_many_parts = bool(options.partition_by or options.part_mb)
+        has_many_parts = bool(options.partition_by or options.part_mb or options.resumes_files)
         return is_rare_codec or has_many_parts or bool(self.bare_output_format.suffix)
 
     @property

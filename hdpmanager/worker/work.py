@@ -3,30 +3,54 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from hdpmanager.records.formats import make_format
 from hdpmanager.records.lines import Write
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.position import Position
-from hdpmanager.records.splits import Split
+from hdpmanager.records.splits import Piece, Split
 from hdpmanager.worker.context import Context
+from hdpmanager.worker.kinds.base import Kind
 from hdpmanager.worker.kinds.registry import kind_named
 from hdpmanager.worker.loops.part_series import PartSeries
+from hdpmanager.worker.outcome import Tally
 
 
 def do_task(context: Context) -> None:
     kind = kind_named(context.spec.kind)
+    if context.spec.options.resumes_files:
+        _map_split_by_split(context, kind)
+        return
     with task_output(context) as write:
         if context.phase == "map":
-            kind.run_map(context, _splits(context), write)
+            kind.run_map(context, _splits(context, context.host.pieces()), write)
         else:
             kind.run_reduce(context, context.host.sorted_blocks(), write)
 
 
-def _splits(context: Context) -> Iterator[Split]:
-    for piece in context.host.pieces():
+def _map_split_by_split(context: Context, kind: Kind) -> None:
+    """Give each split parts and counts of its own, so that it can be kept without the others."""
+    host, total = context.host, context.tally
+    finished = host.finished_splits()
+    pieces = [piece for piece in host.pieces() if (piece.path, piece.start) not in finished]
+    for index, piece in enumerate(pieces):
+        if index and host.has_leftovers():
+            context.start_afresh()
+        context.tally, context.named = Tally(), None
+        start = f"_at{piece.start:015d}" if piece.start else ""
+        host.part_label = host.shared.file_numbers[piece.path], host.shared.part_tag + start
+        with task_output(context) as write:
+            kind.run_map(context, _splits(context, [piece]), write)
+        context.raise_if_broken()
+        host.finish_split(piece, context.tally)
+        total.add(context.tally)
+    context.tally = total
+
+
+def _splits(context: Context, pieces: Sequence[Piece]) -> Iterator[Split]:
+    for piece in pieces:
         # An error in opening must name the file.
         context.position = Position(piece.path, piece.start)
         with context.host.split(piece) as split:

@@ -15,7 +15,7 @@ import pytest
 from nbclient import NotebookClient
 
 from hdpmanager import Command
-from tests.support import EXAMPLES, cli, python, run
+from tests.support import EXAMPLES, cli, python, run, write_files
 
 TEXT = (EXAMPLES / "data/mill.txt").read_text("utf-8")
 JOINED = [
@@ -251,3 +251,22 @@ def test_corpus(tmp_path):
     assert set(docs["text"]) == long_enough
     assert docs["id"].str.startswith("0-").all()
     assert [(each**2).sum() for each in docs["vector"]] == pytest.approx([1] * len(docs), 1e-5)
+
+
+def test_nightly(tmp_path):
+    def night(logs, status=0):
+        write_files(tmp_path / "logs", logs)
+        return python(EXAMPLES / "nightly.py", tmp_path, status=status).stdout.splitlines()
+
+    hit = '{"site": "Shop "}\n'
+    assert night({})[1:] == [
+        "clean   yes   there is no output yet",
+        "count   yes   runs after clean",
+        "add up  yes   runs after count",
+    ]
+    logs = {f"2-{n:02d}": hit for n in range(20)}
+    night({**logs, "2-10": '{"place": "shop"}'}, status=1)
+    third = night({"2-10": hit, "3-00": '{"site": "news"}'})
+    assert third[1].endswith("but 10 files are mapped already")
+    assert third[4:] == ["news 1", "shop 20"]
+    assert [line.split()[1] for line in night({})[1:3]] == ["no", "no"]

@@ -47,6 +47,9 @@ class LocalEngine(Engine):
         found = shutil.which(self._python or sys.executable)
         return found and os.path.abspath(found)
 
+    def writes_directly(self, folder: str) -> bool:
+        return not split_origin(folder)[0]
+
     def check(self, plan: JobPlan) -> None:
         refuse_the_rest(plan.spec)
 
@@ -59,7 +62,7 @@ class LocalEngine(Engine):
         job_id = f"job_local{secrets.randbelow(10**10)}_0001"
         work.monitor.started(job_id)
         target = work.staging
-        is_remote = bool(split_origin(target)[0])
+        is_remote = not self.writes_directly(target)
         # Tasks write on this machine, and the driver copies their files to the store.
         if is_remote:
             self.store.mkdir(target)  # A wrong bucket must fail before the tasks run.

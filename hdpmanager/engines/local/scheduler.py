@@ -15,10 +15,11 @@ from hdpmanager.engines.base import TaskFailed, Work
 from hdpmanager.errors import JobCancelled
 from hdpmanager.launch.task_processes import TaskServer, TaskServers
 from hdpmanager.options.properties import task_environment
+from hdpmanager.warning import warn
 from hdpmanager.worker.hosts.channel import Status
 from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
 from hdpmanager.worker.hosts.local.server import Request
-from hdpmanager.worker.outcome import Outcome, Tally, early_exit
+from hdpmanager.worker.outcome import Failure, Outcome, Tally, early_exit
 from hdpmanager.worker.work import do_task
 
 #: A task whose process was killed is run again at most this many times.
@@ -31,6 +32,8 @@ class _Attempt:
     server: TaskServer
     bytes_read: int = 0
     outcome: Outcome | None = None
+    #: The user's code has raised this, and `retries` allows another attempt.
+    failure: Failure | None = None
 
     def __str__(self) -> str:
         return f"{self.host.phase}-{self.host.number}"
@@ -75,8 +78,7 @@ class Scheduler:
                         results[host.number] = outcome.result
                         done += host.task.size
                     else:
-                        self._prepare_retry(attempt)
-                        waiting.appendleft((host.task, host.attempt + 1))
+                        waiting.appendleft((self._to_retry(attempt), host.attempt + 1))
                 while self._keeping and not waiting:
                     self._dismiss(self._keeping.pop())
                 under_way = sum(attempt.bytes_read for attempt in running)
@@ -130,9 +132,11 @@ class Scheduler:
         return [attempt for attempt in running if attempt.server.status is not None]
 
     def _handle(self, attempt: _Attempt, message: Any) -> None:
-        if isinstance(message, Outcome):
-            if message.failure:
+        if isinstance(message, Outcome) and message.failure:
+            if message.failure.is_certain or not attempt.host.may_be_retried:
                 raise TaskFailed(message.failure)
+            attempt.failure = message.failure
+        elif isinstance(message, Outcome):
             attempt.outcome = message
         elif isinstance(message, Status):
             self.work.monitor.log(f"{attempt}: {message.text}")
@@ -161,15 +165,24 @@ class Scheduler:
         finally:
             self.servers.give_back(server)
 
-    def _prepare_retry(self, attempt: _Attempt) -> None:
-        host, status = attempt.host, attempt.server.status or 0
+    def _to_retry(self, attempt: _Attempt) -> LocalTask:
+        """Return the task of a failed attempt, or raise if it may not run again."""
+        host, task, status = attempt.host, attempt.host.task, attempt.server.status or 0
+        shutil.rmtree(host.scratch)
+        if failure := attempt.failure:
+            places = ", ".join(filter(None, [failure.input_path, failure.place_in_code]))
+            warn(
+                f"attempt {host.attempt + 1} of {attempt} has failed, and the task is run again: "
+                + (f"{failure.error} ({places})" if places else failure.error)
+            )
+            return task._replace(failures=task.failures + 1)
         failure = early_exit(host.phase, status)
-        if status >= 0 or host.attempt == _RETRIES:
-            if len(host.task.pieces) == 1:
-                failure = failure._replace(input_path=host.task.pieces[0].path)
+        if status >= 0 or host.attempt - task.failures == _RETRIES:
+            if len(task.pieces) == 1:
+                failure = failure._replace(input_path=task.pieces[0].path)
             raise TaskFailed(failure)
         self.work.monitor.log(f"{attempt}: {failure.error}, and is run again")
-        shutil.rmtree(host.scratch)
+        return task
 
 
 def usable_cores() -> int:

@@ -158,6 +158,10 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
     if not plan.options.split or (has_bzip2 and kind_named(spec.kind).takes_offsets):
         own[SMALLEST_SPLIT] = str(2**62)
     own.update(spec.shuffle.hadoop_properties())
+    if (retries := plan.options.retries) is not None:
+        for phase in "map", "reduce":
+            own[f"mapreduce.{phase}.maxattempts"] = str(retries + 1)
+        own["mapreduce.job.ubertask.enable"] = "false"  # An uber task gets only one attempt.
     # A control character would kill the application master. Tasks still get it from the spec.
     safe = {
         name: value

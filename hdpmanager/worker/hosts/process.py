@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -15,11 +16,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from hdpmanager import core
 from hdpmanager.interpreter import integers_of_any_size
 from hdpmanager.records.libraries import LIBRARIES_LINK
+from hdpmanager.records.parts import NOTES_PREFIX
+from hdpmanager.records.splits import Piece
 from hdpmanager.worker.context import Context
-from hdpmanager.worker.host import Host
+from hdpmanager.worker.host import Host, SharedInputs
 from hdpmanager.worker.hosts.channel import Channel, Status
 from hdpmanager.worker.hosts.surroundings import WorkingFolder, current_variables, restore_variables
 from hdpmanager.worker.outcome import Outcome, Tally
+from hdpmanager.worker.spec import Spec
 from hdpmanager.worker.usercode import loading
 from hdpmanager.worker.usercode.code import Code
 from hdpmanager.worker.usercode.tracebacks import BreakpointInTask, describe_error
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
     from hdpmanager.worker.hosts.user_state import UserState
 
 _SECONDS_TO_EXIT = 5
+_LONGEST_PAUSE = 60
 _show_thread_error = threading.excepthook
 
 
@@ -44,8 +49,19 @@ class ProcessHost(Host):
     #: If true, this process has run an earlier task, from which this one has taken over.
     _is_continued = False
 
+    def __init__(
+        self, spec: Spec, phase: str, number: int, shared: SharedInputs, failures: int
+    ) -> None:
+        """`failures` is the number of earlier attempts in which the user's code has raised."""
+        super().__init__(spec, phase, number, shared)
+        retries = spec.options.retries or 0
+        self.may_be_retried = failures < retries
+        self._pause = min(2 ** (failures - 1), _LONGEST_PAUSE) if failures and retries else 0
+        self._new_files: list[str] = []
+
     def run(self, work: Callable[[Context], Any]) -> None:
         """Do `work` as a task, and commit its outcome. A failure ends the process."""
+        time.sleep(self._pause)
         # Buffers hold many objects and no cycles, so frequent collections would only rescan them.
         gc.set_threshold(200_000, 20, 100)
         if not self._is_continued:
@@ -146,7 +162,30 @@ class ProcessHost(Host):
     def create(self, name: str) -> BinaryIO:
         path = os.path.join(self.attempt_folder, name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        return open(path, "xb")
+        self._new_files.append(name)
+        # With resume="files", an earlier attempt may have left the start of this file.
+        return open(path, "wb" if self.spec.options.resumes_files else "xb")
+
+    @property
+    def _notes_path(self) -> str:
+        return os.path.join(self.attempt_folder, f"{NOTES_PREFIX}{self.number:05d}")
+
+    def finished_splits(self) -> Container[tuple[str, int]]:
+        from hdpmanager.worker.split_notes import read_notes
+
+        with suppress(FileNotFoundError), open(self._notes_path, "rb") as file:
+            return {(note.path, note.start) for note in read_notes(file.read())}
+        return ()
+
+    def finish_split(self, piece: Piece, tally: Tally) -> None:
+        from hdpmanager.worker.split_notes import SplitNote
+
+        folder = self.attempt_folder
+        sizes = {name: os.path.getsize(os.path.join(folder, name)) for name in self._new_files}
+        self._new_files.clear()
+        os.makedirs(folder, exist_ok=True)
+        with open(self._notes_path, "ab") as file:
+            file.write(SplitNote(piece.path, piece.start, piece.end, sizes, tally).as_line())
 
     def status(self, text: str) -> None:
         if text != self._last_status:

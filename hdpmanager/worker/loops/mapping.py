@@ -63,6 +63,8 @@ def _map_one_by_one(
 def skip(context: Context, step: Step, error: Exception) -> bool:
     """Count and keep the current record as bad, and return whether `max_errors` allows that."""
     context.raise_if_broken()
+    if context.host.may_be_retried and not context.is_certain(error):
+        return False
     context.named_outputs().drop()
     if context.spec.keeps_skipped:
         position = context.position

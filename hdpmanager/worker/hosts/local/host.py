@@ -44,6 +44,8 @@ class LocalTask(NamedTuple):
     segments: Sequence[Segment] = ()
     #: This is the task's share of the machine's cores, for the threads of libraries.
     cores: int = 1
+    #: In so many earlier attempts, the user's code has raised.
+    failures: int = 0
 
     @property
     def size(self) -> int:
@@ -53,7 +55,7 @@ class LocalTask(NamedTuple):
 
 class LocalHost(ProcessHost):
     def __init__(self, run: LocalRun, task: LocalTask, scratch: str, attempt: int = 0) -> None:
-        super().__init__(run.spec, task.phase, task.number, run.shared)
+        super().__init__(run.spec, task.phase, task.number, run.shared, task.failures)
         self.task, self.attempt, self.scratch = task, attempt, scratch
         self.links, self.compression = run.links, run.compression
         is_rare_codec = bool(run.compression and not CODECS[run.compression].hadoop_class)
@@ -61,6 +63,8 @@ class LocalHost(ProcessHost):
         self.channel = Channel()
         # The folder is inside staging, so that committing copies nothing from disk to disk.
         self.attempt_folder = os.path.join(run.staging, f"_attempt-{task.phase}-{task.number}")
+        if run.spec.options.resumes_files:  # What an attempt has finished outlasts its failure.
+            self.attempt_folder = run.staging
         self._run = run
         self._segments: list[list[Segment]] = []
         self._bytes_read, self._next_report = 0, 0.0
@@ -111,6 +115,8 @@ class LocalHost(ProcessHost):
 
     def settle_files(self, has_succeeded: bool) -> None:
         """In the driver, move the attempt's files into the staging folder, or remove them."""
+        if self.attempt_folder == self._run.staging:
+            return
         if not has_succeeded:
             shutil.rmtree(self.attempt_folder, ignore_errors=True)
         elif os.path.exists(self.attempt_folder):

@@ -53,7 +53,9 @@ class StreamingHost(ProcessHost):
         self, run: StreamingRun, phase: str, channel: Channel, source: BinaryIO, target: BinaryIO
     ) -> None:
         number = int(os.environ.get("mapreduce_task_partition", "0"))
-        super().__init__(run.spec, phase, number, run.shared)
+        attempt = int(os.environ.get("mapreduce_task_attempt_id", "0").rpartition("_")[2])
+        # After a restart of the application master, attempts count on from the next thousand.
+        super().__init__(run.spec, phase, number, run.shared, attempt % 1000)
         self.channel, self.links, self.scratch = channel, run.links, os.getcwd()
         # The tasks of Hadoop's local runner share a folder.
         self.attempt_folder = f"{self.scratch}/_hdpmanager_{os.urandom(6).hex()}/output"
@@ -63,6 +65,7 @@ class StreamingHost(ProcessHost):
         self.shell_steps = 0
         self._run, self._source, self._target = run, source, target
         self._is_on_local_runner = os.environ.get("mapreduce_job_id", "").startswith("job_local")
+        self.may_be_retried &= not self._is_on_local_runner
         self._started = time.monotonic()
         self._copies: dict[Piece, str] = {}
         self._copying = Lock()
@@ -100,7 +103,8 @@ class StreamingHost(ProcessHost):
             self.spec, self._run.patterns, self._run.chosen, self.input_uri
         )
         start = int(os.environ.get("mapreduce_map_input_start", "0"))
-        return [Piece(index, path, start, start, 0)]
+        length = int(os.environ.get("mapreduce_map_input_length", "0"))
+        return [Piece(index, path, start, start + length, 0)]
 
     @contextmanager
     def split(self, piece: Piece) -> Iterator[Split]:

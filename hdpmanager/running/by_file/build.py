@@ -1,0 +1,195 @@
+"""Finding out which input files need mapping, mapping them, and giving all parts one schema."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from hdpmanager.engines.base import FoundInputs
+from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, os_errors
+from hdpmanager.fs.choosing import globs_for
+from hdpmanager.fs.paths import child
+from hdpmanager.fs.scratch import is_temporary
+from hdpmanager.fs.store import File
+from hdpmanager.globs import escape
+from hdpmanager.promise import JobResult
+from hdpmanager.records.parts import new_tag
+from hdpmanager.running import finishing, resume
+from hdpmanager.running.basis import basis_of, counted
+from hdpmanager.running.builds import Build, result_of
+from hdpmanager.running.by_file import columns
+from hdpmanager.running.by_file.ledger import Ledger, Mapped, Part, total_of
+from hdpmanager.running.by_file.output import FilesOutput
+from hdpmanager.running.by_file.waves import Waves, in_tenths
+from hdpmanager.running.failures import check_tally
+from hdpmanager.running.one_schema import common_columns
+from hdpmanager.running.passes import Passes
+from hdpmanager.warning import warn, warnings_go_to
+from hdpmanager.worker.host import SharedInputs
+from hdpmanager.worker.outcome import Tally
+
+
+class FileByFile(Build):
+    def __init__(self, passes: Passes, output: FilesOutput, inputs: FoundInputs) -> None:
+        self._passes, self._output, self._inputs = passes, output, inputs
+        self._plan, self._store = passes.plan, passes.store
+        self._files = {file.path: file for found in inputs.main for file in found.files}
+        with os_errors("read the job's files"):
+            self._basis = basis_of(self._plan, inputs, self._store)
+        self._ledger = output.ledger()
+        self._waves = Waves(self._store, output.lasting_staging, self._basis)
+        #: This holds each input file that needs no more mapping, whether published or staged.
+        self._done = self._still_published()
+        #: These are the tallies of the staged files, whose warnings the user has yet to see.
+        self._staged: dict[str, Tally] = {}
+        self._adopt_finished()
+
+    def _still_published(self) -> dict[str, Mapped]:
+        if not self._ledger or self._ledger.facts != self._basis.facts:
+            return {}
+        sizes = {name: file.size for name, file in self._output.entries.items()}
+        return {
+            path: each
+            for path, each in self._ledger.files.items()
+            if self._basis.inputs.get(path) == each.version
+            and all(sizes.get(part.name) == part.size for part in each.parts)
+        }
+
+    def _adopt_finished(self) -> None:
+        sizes = {path: file.size for path, file in self._files.items()}
+        for path, (mapped, tally) in self._waves.finished(sizes).items():
+            self._done[path], self._staged[path] = mapped, tally
+
+    def judge(self) -> JobResult | str:
+        ledger = self._ledger
+        if ledger and ledger.expects_files and self._files.keys().isdisjoint(ledger.files):
+            raise HadoopFileNotFoundError(
+                f"none of the {len(ledger.files):,} files that {self._plan.output_path} was made "
+                f"from is among the inputs, such as {next(iter(ledger.files))}. Is their disk "
+                "mounted? If they are gone for good, call rm_output() and run the job again."
+            )
+        if reason := self._reason():
+            kept = f", but {len(self._staged):,} files are mapped already" if self._staged else ""
+            return reason + kept
+        assert ledger
+        result = result_of(self._passes, total_of(ledger.files.values()))
+        return replace(result, job_id=ledger.job_id, resumed=True)
+
+    def _reason(self) -> str | None:
+        if not (ledger := self._ledger):
+            return resume.NO_RECORD if self._output.entries else resume.NO_OUTPUT
+        versions = {path: each.version for path, each in ledger.files.items()}
+        if changed := self._basis.changed_fact(ledger.facts) or self._basis.changed_inputs(
+            versions
+        ):
+            return changed
+        listed = {*ledger.others, *(p.name for each in ledger.files.values() for p in each.parts)}
+        parts = {name for name in self._output.entries if re.search("(^|/)part-[^/]*$", name)}
+        is_whole = (
+            len(self._done) == len(versions) and parts <= listed <= self._output.entries.keys()
+        )
+        return None if is_whole and not self._staged else resume.NOT_WHOLE
+
+    def stage(self) -> Tally:
+        self._warn_of_removed()
+        self._map([path for path in self._files if path not in self._done])
+        # A file that is gone may have been the only reason for a wide type in the other parts.
+        while too_wide := self._too_wide():
+            self._map(too_wide)
+        tally = self._total()
+        check_tally(tally, self._plan, self._store)
+        with os_errors("finish the output"):
+            self._widen(common_columns(self._plan.spec, tally))
+            self._plan_moves(tally)
+        return tally
+
+    def _warn_of_removed(self) -> None:
+        if self._ledger and self._ledger.expects_files:
+            removed = [path for path in self._ledger.files if path not in self._files]
+            if removed:
+                warn(f"the output loses what came from {counted(removed, 'removed')}")
+
+    def _map(self, paths: list[str]) -> None:
+        self._passes.monitor.announce(f"maps {len(paths):,} of {len(self._files):,} files")
+        if not paths:
+            return
+        files, staging = [self._files[path] for path in paths], self._output.lasting_staging
+        numbers = {path: number for number, path in enumerate(self._files)}
+        for wave in [files] if self._passes.engine.writes_directly(staging) else in_tenths(files):
+            tag = new_tag()
+            shared = SharedInputs(
+                part_tag=tag, file_numbers={f.path: numbers[f.path] for f in wave}
+            )
+            self._passes.run_job(self._only(wave), shared, self._waves.begin(tag[1:], wave))
+        self._adopt_finished()
+        if lost := [path for path in paths if path not in self._staged]:
+            raise HadoopRunException(
+                f"what came from {lost[0]} is gone from {staging}. Is another run at work on "
+                f"{self._plan.output_path}? Nothing has been published."
+            )
+
+    def _only(self, files: list[File]) -> FoundInputs:
+        """Return the inputs with only these files, and all the side inputs."""
+        wanted, main = {file.path for file in files}, []
+        for found in self._inputs.main:
+            own = [file for file in found.files if file.path in wanted]
+            main.append(replace(found, files=own, patterns=[escape(file.path) for file in own]))
+        inputs = replace(self._inputs, main=main)
+        return replace(inputs, walked=globs_for(file.path for file in inputs.files))
+
+    def _total(self) -> Tally:
+        total, news = total_of(self._done[path] for path in self._files), Tally()
+        for tally in self._staged.values():
+            news.add(tally)
+        for name in "warnings", "warning_count", "skipped_examples", "dropped_returns":
+            setattr(total, name, getattr(news, name))
+        return total
+
+    def _too_wide(self) -> list[str]:
+        with warnings_go_to(lambda _: None):  # The final look at the columns gives these.
+            common = common_columns(self._plan.spec, self._total())
+        return columns.too_wide(self._plan.spec.bare_output_format, self._done, common)
+
+    def _widen(self, common: dict[str, str]) -> None:
+        """Replace each part that lacks the output's columns by a staged copy that has them."""
+        wave = new_tag()[1:]
+        if not (copies := columns.copies_for(self._done.values(), common, wave)):
+            return
+        target = child(self._output.lasting_staging, wave)
+        rewrites = {
+            self._file_of(old): (new.name, common[new.output]) for old, new in copies.items()
+        }
+        self._passes.rewrite(rewrites, target)
+        sizes = {file.path: file.size for file in self._store.walk([escape(target)])}
+        for old, new in copies.items():
+            copies[old] = new._replace(size=sizes[child(target, new.name)])
+        for path, each in self._done.items():
+            self._done[path] = each._replace(parts=[copies.get(part, part) for part in each.parts])
+
+    def _file_of(self, part: Part) -> File:
+        if part.wave:
+            return self._waves.files[f"{part.wave}/{part.name}"]
+        return self._output.entries[part.name]
+
+    def _plan_moves(self, tally: Tally) -> None:
+        spec, staging = self._plan.spec, self._output.lasting_staging
+        files = {path: self._done[path] for path in self._files}
+        parts = [part for each in files.values() for part in each.parts]
+        staged = {part.name: f"{part.wave}/{part.name}" for part in parts if part.wave}
+        texts = finishing.describing_files(spec, tally, (part.name for part in parts))
+        texts["_SUCCESS"] = b""
+        others = list(texts)
+        if finishing.needs_empty_part(spec, tally):
+            self._store.mkdir(staging)
+            others.append(name := finishing.put_empty_part(spec, staging, self._store, new_tag()))
+            staged[name] = name
+        job_id = self._passes.monitor.job_id
+        ledger = Ledger(self._basis.facts, files, others, job_id, self._has_lasting_files())
+        self._output.plan_moves(ledger, staged, texts)
+
+    def _has_lasting_files(self) -> bool:
+        """Tell whether any input file is neither a job's output nor a temporary upload."""
+        users = (
+            each for each in self._inputs.main if not self._plan.spec.inputs[each.index].job_output
+        )
+        return any(not is_temporary(file.path) for each in users for file in each.files)

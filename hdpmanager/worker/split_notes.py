@@ -1,0 +1,43 @@
+"""The note that a task leaves for each split that it finishes under ``resume="files"``.
+
+A note is one line of JSON. A split's parts count only once its note is there.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from hdpmanager.worker.outcome import STATS, Failure, Tally
+
+_PLAIN = (*STATS, "counters", "columns", "partition_types")
+_FAILURES = ("warnings", "skipped_examples")
+
+
+class SplitNote(NamedTuple):
+    path: str
+    start: int
+    end: int
+    #: This holds the size of each part, by its path below the output.
+    parts: dict[str, int]
+    tally: Tally
+
+    def as_line(self) -> bytes:
+        tally = {name: value for name in _PLAIN if (value := getattr(self.tally, name))}
+        for name in _FAILURES:
+            tally[name] = [each._asdict() for each in getattr(self.tally, name)]
+        # The line break comes first, so that a line that a kill has cut cannot spoil this one.
+        return b"\n" + json.dumps({**self._asdict(), "tally": tally}).encode()
+
+
+def read_notes(data: bytes) -> Iterator[SplitNote]:
+    """Yield the notes that are whole."""
+    for line in data.splitlines():
+        with suppress(ValueError, LookupError, TypeError):
+            fields, tally = json.loads(line), Tally()
+            vars(tally).update(fields["tally"])
+            for name in _FAILURES:
+                setattr(tally, name, [Failure(**each) for each in getattr(tally, name)])
+            yield SplitNote(**{**fields, "tally": tally})
