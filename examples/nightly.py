@@ -43,9 +43,8 @@ def pipeline(manager, folder):
         output_path=f"{folder}/counts",
         resume="files",
     )
-    return manager.create_job(
-        name="add up", input_jobs=counted, reducer=sum, output_path=f"{folder}/totals", resume=True
-    )
+    totals = f"{folder}/totals"
+    return manager.create_job(input_jobs=counted, reducer=sum, output_path=totals, resume=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import hdpmanager.testing
 
 SECTIONS = {
     "The manager": "HadoopManager",
-    "Jobs": "HadoopJob JobOutput HadoopCmdPromise JobResult Report",
+    "Jobs": "HadoopJob JobOutput HadoopCmdPromise JobResult Report Verdict",
     "Tasks": "Mapper BatchMapper Combiner Reducer Writer JobConf Command Serializer",
     "Formats": "Input Csv WholeFile Parquet Orc Delta Avro FileFormat",
     "Files": "HadoopFs File",

@@ -7,7 +7,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from hdpmanager import HadoopManager
 
@@ -143,8 +143,12 @@ def running_tasks(folder):
 
 
 def slow_property(test):
-    """For a property whose every example starts processes: it gets a fifth as many."""
-    return settings(max_examples=settings().max_examples // 5)(test)
+    """For a property whose every example starts processes: it gets a fifth as many.
+
+    A failure is not shrunk, since that would take many minutes.
+    """
+    phases = [Phase.explicit, Phase.generate]
+    return settings(max_examples=settings().max_examples // 5, phases=phases)(test)
 
 
 def warnings_of(caplog):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import venv
 from collections.abc import Callable
 from statistics import median
@@ -89,11 +90,31 @@ def many_files(options: Options) -> Findings:
     ]
 
 
+def one_more_file(options: Options) -> Findings:
+    """With resume="files": all files at first, and then one new file. Each has 100 KB of logs."""
+    count = max(2, round(10_000 * options.scale))
+    [sample] = inputs.small_files(inputs.workload("logs", 0.1), 1).iterdir()
+    with scratch() as folder:
+        (logs := folder / "logs").mkdir()
+        job = contenders.hdpmanager("workloads.LOG_PAIRS", logs, resume="files")
+        seconds = []
+        for numbers in range(count), [count]:
+            for number in numbers:
+                shutil.copy(sample, logs / f"{number:05d}")
+            seconds.append(measure(job.command(folder / "output")).seconds)
+        parts = [path.read_bytes() for path in (folder / "output").glob("part-*")]
+    if len(parts) != count + 1 or len(set(parts)) != 1:
+        raise BenchmarkError("the files, which are all alike, have not each given the same part")
+    times = dict(zip([f"{count:,} files of logs", "the same and one more, resumed"], seconds))
+    return times, [report.at_most("one more file over all files", seconds[1] / seconds[0], 0.05)]
+
+
 CASES: dict[str, Callable[[Options], Findings]] = {
     "hello": hello,
     "task": task_start,
     "growth": growth,
     "files": many_files,
+    "resume": one_more_file,
 }
 NAMES = list(CASES)
 

@@ -278,7 +278,8 @@ class Context:
 
     def is_certain(self, error: BaseException) -> bool:
         """Tell whether the error is about the data, so that another attempt would meet it too."""
-        return isinstance(error, RecordError) and not self.program_log
+        # A program's failure is reported as a RecordError too, but may have any cause.
+        return isinstance(error, RecordError) and self.spec.kind != "commands"
 
     def _advice(self, error: BaseException) -> tracebacks.Advice:
         most = self.spec.options.max_errors

@@ -260,9 +260,9 @@ def test_nightly(tmp_path):
 
     hit = '{"site": "Shop "}\n'
     assert night({})[1:] == [
-        "clean   yes   there is no output yet",
-        "count   yes   runs after clean",
-        "add up  yes   runs after count",
+        "clean         yes   there is no output yet",
+        "count         yes   runs after clean",
+        "builtins.sum  yes   runs after count",
     ]
     logs = {f"2-{n:02d}": hit for n in range(20)}
     night({**logs, "2-10": '{"place": "shop"}'}, status=1)

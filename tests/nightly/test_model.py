@@ -14,7 +14,7 @@ from tests.support import slow_property
 NAME = st.sampled_from("abcd")
 ROW = st.fixed_dictionaries(
     {"n": st.integers(1, 15), "day": st.integers(0, 2)},
-    optional={"x": st.just(1), "y": st.just("y")},
+    optional={"x": st.sampled_from([1, 0.5]), "y": st.just("y")},
 )
 STEP = st.one_of(
     st.tuples(st.just("write"), NAME, st.lists(ROW, max_size=4)),
@@ -33,7 +33,7 @@ def all_of(job):
 
 
 @slow_property
-@given(st.lists(STEP, min_size=5, max_size=12), st.sampled_from(["jsonl", "csv"]))
+@given(st.lists(STEP, min_size=5, max_size=12), st.sampled_from(["jsonl", "avro"]))
 def test_any_history_ends_as_a_run_from_scratch(local, tmp_path, steps, form):
     folder = tmp_path / secrets.token_hex(4)
     nights = Nights(local.manager, folder, "files", form)

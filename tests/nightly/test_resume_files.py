@@ -225,7 +225,7 @@ def test_programs_and_functions_with_a_writer(site):
     site.write("in/a", "a\n")
     jobs = [
         site.job(input_paths="in", output_path=f"out{n}", mapper=mapper, resume="files")
-        for n, mapper in enumerate([Command("sed 's/$/\t!/'"), shout])
+        for n, mapper in enumerate([Command(["sed", "s/$/\t!/"]), shout])
     ]
     for job in jobs:
         job.run()

@@ -64,4 +64,5 @@ TABLE = {"mapper": Amounts, "combiner": Sum, "reducer": Sum}
 WORDCOUNT = {"mapper": Words, "combiner": Sum, "reducer": Sum, "serialization": RAW}
 SUMMED_WORDS = {**WORDCOUNT, "combiner": sum, "reducer": sum}
 LOGS = {"mapper": Traffic, "combiner": Sum, "reducer": Sum}
+LOG_PAIRS = {"mapper": Traffic, "num_reducers": 0}
 JOIN = {"mapper": Tag, "reducer": Spending, "sort_values": True, "serialization": RAW}
