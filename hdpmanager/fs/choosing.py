@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from hdpmanager import globs
@@ -120,8 +120,3 @@ def walk_chosen(store: Store, pattern: str, choice: Choice) -> list[File]:
 def _is_entered(store: Store, folder: str) -> bool:
     leads_back = globs.is_within(store.resolve_links(parent(folder)), store.resolve_links(folder))
     return not (leads_back or globs.is_hidden(base_name(folder)))
-
-
-def globs_for(paths: Iterable[str]) -> list[str]:
-    """Return few globs that match all the files, one for each of their folders."""
-    return sorted({child(globs.escape(parent(path)), "*") for path in paths})

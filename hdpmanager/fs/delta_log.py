@@ -14,7 +14,8 @@ from urllib.parse import unquote
 
 from hdpmanager import globs
 from hdpmanager.errors import HadoopFileNotFoundError, HdpError, InvalidJobError
-from hdpmanager.fs.choosing import Choice, globs_for
+from hdpmanager.fs.choosing import Choice
+from hdpmanager.fs.matching import globs_for
 from hdpmanager.fs.paths import LOCAL, base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.records.formats.arrow.values import ARROW

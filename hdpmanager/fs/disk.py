@@ -92,6 +92,9 @@ class DiskStore(DirectStore):
             return os.stat(path).st_ino
         return None
 
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(path)
+
     def resolve_links(self, path: str) -> str:
         return os.path.realpath(path)
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hdpmanager import globs
 from hdpmanager.errors import InvalidJobError
+from hdpmanager.fs.paths import child, parent
 from hdpmanager.fs.store import File, Store
+
+_FEW_FILES = 100
 
 
 def unambiguous(store: Store, pattern: str) -> str:
@@ -56,3 +59,13 @@ def walk(store: Store, patterns: Sequence[str], visible_only: bool = False) -> l
 def _candidates(store: Store, pattern: str) -> list[File]:
     tops = [globs.shallow(pattern)]
     return list({file.path: file for file in store.glob(tops) + store.walk(tops)}.values())
+
+
+def globs_for(paths: Iterable[str]) -> list[str]:
+    """Return few globs that match all the files, one for each of their folders."""
+    return sorted({child(globs.escape(folder), "*") for folder in set(map(parent, paths))})
+
+
+def quickest_globs(paths: Sequence[str]) -> list[str]:
+    """Return globs that find the files: by name if they are few, since a folder may be large."""
+    return list(map(globs.escape, paths)) if len(paths) <= _FEW_FILES else globs_for(paths)

@@ -21,6 +21,7 @@ from hdpmanager.errors import (
     OutputExistsError,
 )
 from hdpmanager.fs.markers import behind_links, find_beside_or_above
+from hdpmanager.fs.matching import quickest_globs
 from hdpmanager.fs.owners import owned_name, owner_is_dead, short_hash
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
@@ -37,8 +38,6 @@ _TAGGED_PART = re.compile(rf"/part-\d+{TAG}[^/]*\Z")
 #: In an object store a rename is a copy, which may complete even after its source is removed. So a
 #: run that removes a rival's claim waits this long before it looks for the rival's list.
 _SECONDS_FOR_A_COPY = 2
-#: Up to so many files are looked for by name. For more, their folders are listed.
-_FEW_FILES = 100
 
 
 class Moves(NamedTuple):
@@ -194,10 +193,7 @@ class Mover:
             name: child(self._below(folder), base_name(name))
             for name, folder in moves.added.items()
         }
-        patterns = [escape(path) for path in targets.values()]
-        if len(patterns) > _FEW_FILES:
-            patterns = [child(escape(self._below(each)), "*") for each in set(moves.added.values())]
-        there = {file.path for file in self._store.glob(patterns)}
+        there = {file.path for file in self._store.glob(quickest_globs(list(targets.values())))}
         missing: dict[str, list[str]] = {}
         for name, folder in moves.added.items():
             if targets[name] not in there:

@@ -72,6 +72,9 @@ class RoutingStore(Store):
     def identity(self, path: str) -> object:
         return self._for(path).identity(path)
 
+    def is_link(self, path: str) -> bool:
+        return self._for(path).is_link(path)
+
     def resolve_links(self, path: str) -> str:
         return self._for(path).resolve_links(path)
 

@@ -140,6 +140,9 @@ class Store(ABC):
         """Return a value that changes when another file takes this name, or None if unknown."""
         return None
 
+    def is_link(self, path: str) -> bool:
+        return False
+
     def resolve_links(self, path: str) -> str:
         return path
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cache
 
 from hdpmanager import globs
 from hdpmanager.engines.base import Engine, FoundInput, FoundInputs
@@ -12,14 +13,14 @@ from hdpmanager.errors import (
     HadoopFileNotFoundError,
     InvalidJobError,
 )
-from hdpmanager.fs.choosing import Choice, globs_for, walk_chosen
+from hdpmanager.fs.choosing import Choice, walk_chosen
 from hdpmanager.fs.listing import (
     check_empty_output,
     warn_of_mixing,
     without_named,
 )
 from hdpmanager.fs.markers import refuse_half_published
-from hdpmanager.fs.matching import unambiguous, walk
+from hdpmanager.fs.matching import globs_for, unambiguous, walk
 from hdpmanager.fs.moves import refuse_unfinished
 from hdpmanager.fs.paths import parent
 from hdpmanager.fs.store import File, Store
@@ -85,7 +86,7 @@ class _Search:
         in_output: set[str] = set()
         if output_exists and not plan.options.replaces_partitions:
             output = store.resolve_links(plan.output_path)
-            in_output = {p for p in self._files if globs.is_within(store.resolve_links(p), output)}
+            in_output = _lying_in(output, self._files, store)
         found = [each for index in self._sources if (each := self._find(index, in_output))]
         count = len(plan.spec.inputs)
         if not any(each.index < count for each in found):
@@ -164,6 +165,13 @@ class _Search:
             raise error or no_files_error(pattern, self._store, self._paths)
         warn(f"left out the input {pattern}, which matches no file")
         return None
+
+
+def _lying_in(folder: str, paths: Iterable[str], store: Store) -> set[str]:
+    """Return the files that lie in the folder, also by way of a link."""
+    # Following links takes a call for each name in a path, so files share their folder's answer.
+    is_inside = cache(lambda path: globs.is_within(store.resolve_links(path), folder))
+    return {path for path in paths if is_inside(path if store.is_link(path) else parent(path))}
 
 
 def _as_meant(store: Store, source: Source) -> str:

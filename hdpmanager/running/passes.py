@@ -10,7 +10,7 @@ from pathlib import Path
 from hdpmanager.egg.build import EggBuilder
 from hdpmanager.engines.base import Engine, FoundInput, FoundInputs, TaskFailed, Work
 from hdpmanager.errors import JobCancelled, TaskError
-from hdpmanager.fs.choosing import globs_for
+from hdpmanager.fs.matching import globs_for
 from hdpmanager.fs.paths import child
 from hdpmanager.fs.scratch import Scratch
 from hdpmanager.fs.store import File

@@ -114,7 +114,8 @@ class Runner:
         if earlier and earlier.input_files == inputs.files and not plan.options.resume:
             return HAS_RUN, earlier
         # Input jobs may have taken hours since the first look.
-        if earlier or plan.options.resume:
+        has_input_jobs = any(source.job_output for source in plan.spec.sources)
+        if earlier or (plan.options.resume and has_input_jobs):
             output.look()
             self._check_output()
         build = self._build(inputs)

@@ -1,28 +1,23 @@
-"""Input files that change, and a job that keeps up with them although its driver is killed.
-
-``python -m tests.nightly.nights 1000`` kills so many runs at random moments, half of them with
-resume="files" and half with overwrite="partitions". A second number is the seed.
-"""
+"""Input files that change, and a job that keeps up with them although its driver is killed."""
 
 import itertools
 import json
 import logging
 import math
+import multiprocessing
 import os
-import random
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
 from collections import Counter
 from pathlib import Path
 
 from hdpmanager import HadoopManager, HadoopRunException
 from tests.nightly.jobs import Noting, Sorts
-from tests.support import ROOT
 
 NAMES = ["by/0", "by/1", "by/2"]
+_CHILDREN = multiprocessing.get_context("forkserver")
+_CHILDREN.set_forkserver_preload(["hdpmanager.job", "tests.nightly.nights"])
 
 
 def arguments(folder, mode, form="jsonl"):
@@ -43,6 +38,7 @@ def ordered(records):
 
 def run_and_die(folder, mode, form, moment):
     """Run the job, and die after `moment` seconds, or if it is whole, before that many changes."""
+    logging.getLogger("hdpmanager").setLevel("ERROR")
     changes = itertools.count()
 
     def die():
@@ -84,13 +80,12 @@ class Nights:
 
     def kill(self, moment):
         """Start a run, and return whether it was killed before its end."""
-        given = json.dumps([str(self.folder), self.mode, self.form, moment])
-        code = f"from tests.nightly.nights import run_and_die; run_and_die(*{given})"
-        done = subprocess.run(
-            [sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=False
+        run = _CHILDREN.Process(
+            target=run_and_die, args=(self.folder, self.mode, self.form, moment)
         )
-        assert done.returncode in (0, -signal.SIGKILL), done.stderr.decode()
-        return bool(done.returncode)
+        run.start(), run.join()
+        assert run.exitcode in (0, -signal.SIGKILL)
+        return bool(run.exitcode)
 
     def read(self):
         """What a reader gets from each output, which is None if it is refused."""
@@ -127,7 +122,7 @@ def kill_at_random(nights, kills, chance):
             nights.write(name, rows) if chance.random() < 0.75 else nights.remove(name)
         wanted, was_killed = nights.expected(before), True
         while was_killed and sum(seen.values()) < kills and chance.random() < 0.85:
-            moment = chance.uniform(0, 0.4) if chance.random() < 0.5 else chance.randrange(40)
+            moment = chance.uniform(0, 0.25) if chance.random() < 0.5 else chance.randrange(25)
             was_killed, now = nights.kill(moment), nights.read()
             assert all(now[name] in (before[name], wanted[name], None) for name in now), moment
             if was_killed:
@@ -139,15 +134,3 @@ def kill_at_random(nights, kills, chance):
             good = sum(count for name, count in result.counters["Sorts"].items() if "day" in name)
             assert good == result.stats["output_records"] == len(wanted[None])
     return seen
-
-
-def main(kills, seed=0):
-    logging.getLogger("hdpmanager").setLevel("ERROR")
-    for mode in "files", "partitions":
-        with tempfile.TemporaryDirectory() as folder, HadoopManager() as manager:
-            seen = kill_at_random(Nights(manager, folder, mode), kills // 2, random.Random(seed))
-        print(f"{mode}: nothing lost or doubled. The kills left the output {dict(seen)}.")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

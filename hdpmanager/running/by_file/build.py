@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hdpmanager.engines.base import FoundInputs
 from hdpmanager.errors import HadoopFileNotFoundError, HadoopRunException, os_errors
-from hdpmanager.fs.choosing import globs_for
+from hdpmanager.fs.matching import quickest_globs
 from hdpmanager.fs.paths import child
 from hdpmanager.fs.scratch import is_temporary
 from hdpmanager.fs.store import File
@@ -135,7 +135,7 @@ class FileByFile(Build):
             own = [file for file in found.files if file.path in wanted]
             main.append(replace(found, files=own, patterns=[escape(file.path) for file in own]))
         inputs = replace(self._inputs, main=main)
-        return replace(inputs, walked=globs_for(file.path for file in inputs.files))
+        return replace(inputs, walked=quickest_globs([file.path for file in inputs.files]))
 
     def _total(self) -> Tally:
         total, news = total_of(self._done[path] for path in self._files), Tally()
