@@ -47,8 +47,11 @@ def _handle(*_: object) -> None:
 
 def _close_and_end(closers: list[Callable[[], None]]) -> None:
     try:
-        for close in closers:
-            close()
+        threads = [threading.Thread(target=close) for close in closers]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
         threading.main_thread().join(_SECONDS_TO_UNWIND)
         sys.stdout.flush()
     finally:

@@ -52,8 +52,8 @@ def _write(egg: Path, target: Path) -> None:
             zipped.writestr(info, b"" if is_dir else path.read_bytes(), zipfile.ZIP_DEFLATED, 1)
 
 
-def digest(egg: Path) -> str:
-    return hashlib.sha256(repr(file_digests(egg)).encode()).hexdigest()
+def joined_digest(digests: list[tuple[str, str]]) -> str:
+    return hashlib.sha256(repr(digests).encode()).hexdigest()
 
 
 def file_digests(egg: Path) -> list[tuple[str, str]]:
@@ -63,7 +63,7 @@ def file_digests(egg: Path) -> list[tuple[str, str]]:
 
 def file_digest(path: Path) -> str:
     if path.is_dir():
-        return digest(path)
+        return joined_digest(file_digests(path))
     hasher = hashlib.sha256()
     with path.open("rb") as file:
         while data := file.read(2**20):

@@ -156,6 +156,8 @@ class Mover:
             for folder, names in missing.items():
                 self._move_in([child(staging, name) for name in names], folder, list_path)
             missing, before = self._missing(moves), missing
+        if not self._store.stat(list_path):  # Another run has finished it, and may have gone on.
+            return
         if not missing:
             self._store.remove(list(map(self._below, moves.removed)), trash=True)
             for name, text in moves.written.items():
@@ -166,7 +168,7 @@ class Mover:
             self._store.remove([list_path])
             with suppress(HdpError):
                 self._store.remove([staging])
-        elif self._store.stat(list_path):
+        else:
             raise HadoopRunException(
                 f"{list_path} cannot be finished, as its new files are gone from {staging}. Put "
                 f"them back. Or remove that list, and write {moves.locked} again before anyone "

@@ -7,12 +7,10 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hdpmanager.egg.archive import file_digest, file_digests
 from hdpmanager.engines.base import FoundInput, FoundInputs
-from hdpmanager.fs.store import Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.input_table import InputTable
-from hdpmanager.running.fingerprint import compared_options, described, how_it_is_read
+from hdpmanager.running.fingerprint import Stamps, compared_options, described, how_it_is_read
 
 #: The egg has these beside the user's code and the libraries that the job requires.
 _OURS = ("hdpmanager", "simplejson", "cloudpickle", "EGG-INFO", "__main__.py")
@@ -50,8 +48,8 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def basis_of(plan: JobPlan, inputs: FoundInputs, store: Store) -> Basis:
-    spec, shipped = plan.spec, {**plan.files, **plan.archives}
+def basis_of(plan: JobPlan, inputs: FoundInputs, stamps: Stamps) -> Basis:
+    spec = plan.spec
     settings = {
         "the combiner": spec.combiner,
         "the reducer": spec.reducer,
@@ -61,26 +59,26 @@ def basis_of(plan: JobPlan, inputs: FoundInputs, store: Store) -> Basis:
     # The paths are left out, so that a growing list of files counts as new inputs and no more.
     readings = {_reading(plan, index) for index in range(len(spec.inputs))}
     facts = {
-        **_code(plan),
+        **_code(plan, stamps),
         "the mapper or the input's format": sorted(readings),
         **described(settings, plan),
         "conf or the script's arguments": plan.conf_digests[0],
-        **{f"the file {name}": file_digest(path) for name, path in shipped.items()},
+        **{f"the file {name}": digest for name, digest in stamps.shipped.items()},
         **{
-            f"the side input {name}": list(_versions(plan, found, store))
+            f"the side input {name}": list(_versions(plan, found, stamps))
             for name, found in zip(spec.side_inputs, inputs.sides)
         },
     }
-    versions = (pair for found in inputs.main for pair in _versions(plan, found, store))
+    versions = (pair for found in inputs.main for pair in _versions(plan, found, stamps))
     return Basis({name: _digest(value) for name, value in facts.items()}, dict(versions))
 
 
-def _code(plan: JobPlan) -> dict[str, Any]:
+def _code(plan: JobPlan, stamps: Stamps) -> dict[str, Any]:
     """Return the digests of the user's files one by one, and those of each library together."""
     if plan.options.code_version is not None:
         return {"code_version": plan.options.code_version}
     code: dict[str, list[str]] = {}
-    for path, digest in file_digests(plan.egg):
+    for path, digest in stamps.egg:
         top = path.partition("/")[0]
         name = top if top in plan.spec.imports.libraries else path
         code.setdefault("hdpmanager" if top in _OURS else name, []).append(digest)
@@ -91,17 +89,17 @@ def _reading(plan: JobPlan, index: int) -> str:
     return _digest(described({"": how_it_is_read(plan.spec.sources[index])}, plan))
 
 
-def _versions(plan: JobPlan, found: FoundInput, store: Store) -> Iterator[tuple[str, str]]:
+def _versions(plan: JobPlan, found: FoundInput, stamps: Stamps) -> Iterator[tuple[str, str]]:
     reading, table = _reading(plan, found.index), found.table or InputTable()
     by_place: dict[str, str] = {}
-    for file, time in zip(found.files, store.milliseconds(found.files)):
+    for file in found.files:
         # A file's records also get the values of its folders, and the schema of a table's log.
         place = file.path if table.logged else file.path.rpartition("/")[0]
         if place not in by_place:
             by_place[place] = _digest(
                 repr([reading, table.folder_columns(file.path), table.schema])
             )
-        yield file.path, f"{file.size} {time} {by_place[place]}"
+        yield file.path, f"{file.size} {stamps.times[file.path]} {by_place[place]}"
 
 
 def _digest(value: Any) -> str:

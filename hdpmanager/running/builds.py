@@ -13,8 +13,9 @@ from hdpmanager.globs import escape
 from hdpmanager.promise import JobResult
 from hdpmanager.running import resume
 from hdpmanager.running.basis import basis_of
+from hdpmanager.running.changes import InputWatch
 from hdpmanager.running.failures import check_tally
-from hdpmanager.running.fingerprint import fingerprints
+from hdpmanager.running.fingerprint import fingerprints, stamps_of
 from hdpmanager.running.finishing import finish_output
 from hdpmanager.running.one_schema import odd_parts
 from hdpmanager.running.output import Output
@@ -40,9 +41,9 @@ class WholeBuild(Build):
         self._passes, self._output, self._inputs = passes, output, inputs
         self._plan, self._store = plan, store = passes.plan, passes.store
         if plan.options.resume:
-            with os_errors("read the job's files"):
-                self._made_from = fingerprints(plan, inputs, store)
-                self._basis = basis_of(plan, inputs, store)
+            stamps = stamps_of(plan, inputs, store)
+            self._made_from = fingerprints(plan, inputs, stamps, store)
+            self._basis = basis_of(plan, inputs, stamps)
 
     def judge(self) -> JobResult | str:
         plan = self._plan
@@ -58,7 +59,8 @@ class WholeBuild(Build):
 
     def stage(self) -> Tally:
         plan, store, output = self._plan, self._store, self._output
-        tally = self._passes.run_job(self._inputs, output.prepare(self._inputs), output.staging)
+        watch = InputWatch(self._inputs, store)
+        tally = self._passes.run_job(watch, output.prepare(self._inputs), output.staging)
         check_tally(tally, plan, store)
         with os_errors("finish the output"):
             if odd := odd_parts(plan.spec, tally):

@@ -22,9 +22,11 @@ class InputWatch:
     """
 
     def __init__(self, inputs: FoundInputs, store: Store) -> None:
-        self._patterns = inputs.walked
+        self.inputs = inputs
         self._store = store
         self._files = {file.path: file for file in inputs.files}
+        #: These are the files for which `check` has raised.
+        self.replaced: list[str] = []
         self._identities = {path: store.identity(path) for path in self._files}
         largest = sorted(self._files.values(), key=lambda file: -file.size)[:_SAMPLED_FILES]
         self._samples = self._sample(
@@ -33,7 +35,7 @@ class InputWatch:
         )
 
     def check(self) -> None:
-        found = walk(self._store, self._patterns, visible_only=True)
+        found = walk(self._store, self.inputs.walked, visible_only=True)
         now = {file.path: file for file in found if file.path in self._files}
         samples = self._sample([self._files[path] for path in self._samples if path in now])
         for path, file in now.items():
@@ -43,13 +45,15 @@ class InputWatch:
             is_another = self._store.identity(path) != self._identities[path]
             differs = samples.get(path) != self._samples.get(path)
             if is_another or differs or (is_rewritten and not has_grown):
-                raise TaskError(
-                    f"the input {path} was replaced, rewritten or has shrunk while the job ran, so "
-                    "the result could mix two versions of it. Run the job again.",
-                    input_path=path,
-                )
-            if has_grown and path not in samples:
+                self.replaced.append(path)
+            elif has_grown and path not in samples:
                 warn(f"{path} grew while the job ran. If it was replaced, run the job again.")
+        for path in self.replaced:
+            raise TaskError(
+                f"the input {path} was replaced, rewritten or has shrunk while the job ran, so "
+                "the result could mix two versions of it. Run the job again.",
+                input_path=path,
+            )
 
     def _sample(self, files: list[File]) -> dict[str, bytes | None]:
         return {file.path: self._spread_over(file) for file in files}

@@ -2,18 +2,19 @@
 
 `resume` compares it with the digest that an earlier run stored, perhaps under an older release. So
 the names and forms of the facts that go into it must never change. A new fact is left out while it
-has its default, so that the stored digests still match.
+has its default, so that the stored digests still match. `basis` must get each new fact too.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from hdpmanager import globs
-from hdpmanager.egg.archive import digest, file_digest
+from hdpmanager.egg.archive import file_digest, file_digests, joined_digest
 from hdpmanager.engines.base import FoundInputs
+from hdpmanager.errors import os_errors
 from hdpmanager.fs.listing import has_named_outputs
 from hdpmanager.fs.paths import base_name
 from hdpmanager.fs.store import Store
@@ -36,16 +37,36 @@ _FIRST_OPTIONS = {
 }
 
 
-def fingerprints(plan: JobPlan, inputs: FoundInputs, store: Store) -> list[str]:
+class Stamps(NamedTuple):
+    """Holds what is slow to find out about the files that a job depends on."""
+
+    #: This has each file of the egg with its digest, unless `code_version` stands for them.
+    egg: list[tuple[str, str]]
+    #: This has the digest of each shipped file, by its name.
+    shipped: dict[str, str]
+    #: This has the time of each input file in milliseconds, by its path.
+    times: dict[str, int]
+
+
+def stamps_of(plan: JobPlan, inputs: FoundInputs, store: Store) -> Stamps:
+    files, shipped = inputs.files, {**plan.files, **plan.archives}
+    with os_errors("read the job's files"):
+        return Stamps(
+            file_digests(plan.egg) if plan.options.code_version is None else [],
+            {name: file_digest(path) for name, path in shipped.items()},
+            dict(zip((file.path for file in files), store.milliseconds(files))),
+        )
+
+
+def fingerprints(plan: JobPlan, inputs: FoundInputs, stamps: Stamps, store: Store) -> list[str]:
     """Return the digest to store, then the digests that earlier releases gave the same job."""
     files = inputs.files
-    shipped = {**plan.files, **plan.archives}
     version = plan.options.code_version
     facts: dict[str, Any] = {
-        "code": digest(plan.egg) if version is None else ["version", version],
-        "files": {name: file_digest(path) for name, path in shipped.items()},
+        "code": joined_digest(stamps.egg) if version is None else ["version", version],
+        "files": stamps.shipped,
         "inputs": [[file.path, file.size] for file in files],
-        "times": store.milliseconds(files),
+        "times": [stamps.times[file.path] for file in files],
     }
     found = (*inputs.main, *inputs.sides)
     if logs := [[each.index, each.version] for each in found if each.version is not None]:

@@ -48,12 +48,12 @@ class Passes:
         self.cleanup = ExitStack()
         self._scratch, self._eggs = services.scratch, services.eggs
 
-    def run_job(self, inputs: FoundInputs, shared: SharedInputs, staging: str) -> Tally:
-        """Run the job's own code over the inputs, into a new folder."""
+    def run_job(self, watch: InputWatch, shared: SharedInputs, staging: str) -> Tally:
+        """Run the job's own code over the watched inputs, into a new folder."""
+        inputs = watch.inputs
         if self.plan.is_temporary:
             self._scratch.make_outputs_folder()
         check_byte_order_marks(self.plan, inputs, self.store)
-        watch = InputWatch(inputs, self.store)
         shared = shared._replace(key_cuts=self._find_key_cuts(inputs))
         try:
             tally = self._run(self.plan, inputs, shared, staging)

@@ -273,13 +273,15 @@ class Context:
             whole_record=None if record is None else self.position.whole_record()[:_RECORD_CHARS],
             last_line=last_line,
             last_record=None if last_line is None else brief_record(last_record),
-            is_certain=self.is_certain(error),
+            is_retried=self.is_retried(error),
         )
 
-    def is_certain(self, error: BaseException) -> bool:
-        """Tell whether the error is about the data, so that another attempt would meet it too."""
-        # A program's failure is reported as a RecordError too, but may have any cause.
-        return isinstance(error, RecordError) and self.spec.kind != "commands"
+    def is_retried(self, error: BaseException) -> bool:
+        """Tell whether the task runs again if it fails with this error."""
+        # A record that the library refuses would be refused again. A program's failure is reported
+        # as a RecordError too, but may have any cause.
+        is_certain = isinstance(error, RecordError) and self.spec.kind != "commands"
+        return self.host.may_be_retried and not is_certain
 
     def _advice(self, error: BaseException) -> tracebacks.Advice:
         most = self.spec.options.max_errors

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -160,7 +160,7 @@ class Host:
             write(b"")
             yield write
 
-    def finished_splits(self) -> Container[tuple[str, int]]:
+    def finished_splits(self) -> Collection[tuple[str, int]]:
         """Return the path and start of each split whose parts an earlier attempt has left."""
         return ()
 

@@ -81,8 +81,8 @@ class Failure(NamedTuple):
     #: If a whole batch has failed, `line` and `record` are of its first record, and these its last.
     last_line: int | None = None
     last_record: str | None = None
-    #: If true, the library has refused a record, as it would in any further attempt.
-    is_certain: bool = False
+    #: If true, `retries` allows another attempt, and that attempt might succeed.
+    is_retried: bool = False
 
 
 class ReducerLoad(NamedTuple):

@@ -35,18 +35,24 @@ def _map_split_by_split(context: Context, kind: Kind) -> None:
     host, total = context.host, context.tally
     finished = host.finished_splits()
     pieces = [piece for piece in host.pieces() if (piece.path, piece.start) not in finished]
-    for index, piece in enumerate(pieces):
-        if index and host.has_leftovers():
-            context.start_afresh()
+    for piece in pieces:
         context.tally, context.named = Tally(), None
         start = f"_at{piece.start:015d}" if piece.start else ""
         host.part_label = host.shared.file_numbers[piece.path], host.shared.part_tag + start
         with task_output(context) as write:
-            kind.run_map(context, _splits(context, [piece]), write)
+            kind.run_map(context, _alone(context, piece), write)
         context.raise_if_broken()
         host.finish_split(piece, context.tally)
         total.add(context.tally)
     context.tally = total
+
+
+def _alone(context: Context, piece: Piece) -> Iterator[Split]:
+    for split in _splits(context, [piece]):
+        # The split is opened first, since the user's modules may ask for its name when imported.
+        if piece != context.host.pieces()[0] and context.host.has_leftovers():
+            context.start_afresh()
+        yield split
 
 
 def _splits(context: Context, pieces: Sequence[Piece]) -> Iterator[Split]:

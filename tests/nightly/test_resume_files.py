@@ -190,6 +190,44 @@ def test_the_budget_of_errors_covers_the_kept_files(local, notes):
     assert len(list(job.cat_skipped())) == 1
 
 
+def test_files_whose_skips_broke_the_budget_are_mapped_again(local, notes):
+    def needs_a_service(number):
+        return number // (notes / "up").exists()
+
+    write_files("in", {"a": "1", "b": "2"})
+    job = job_on(local, notes, mapper=needs_a_service, max_errors=1)
+    with pytest.raises(TaskError, match="2 bad records"):
+        job.run()
+    (notes / "up").touch(), job.run()
+    assert list(job.cat_output()) == [1, 2]
+
+
+def test_a_file_that_was_swapped_during_the_run_is_mapped_again(local, notes):
+    path = Path("in/a").absolute()
+
+    def swaps(number):
+        if (notes / "other").exists():
+            path.rename(notes / "original"), (notes / "other").rename(path)
+            return -1
+        return number
+
+    write_files(".", {"in/a": "1", notes / "other": "2"})
+    job = job_on(local, notes, mapper=swaps)
+    with pytest.raises(TaskError, match="was replaced"):
+        job.run()
+    (notes / "original").replace(path), job.run()
+    assert list(job.cat_output()) == [1]
+
+
+def test_an_input_jobs_files_do_not_hide_that_the_others_are_gone(local, notes):
+    write_files(".", {"in/a": "1", "other": "2"})
+    first = local.job(input_paths="other", output_path="first", resume=True)
+    (job := job_on(local, notes, input_jobs=first, allow_empty_input=True)).run()
+    Path("in/a").unlink()
+    with pytest.raises(HadoopFileNotFoundError, match="mounted"):
+        job.run()
+
+
 def test_a_kill_at_any_change_shows_the_old_output_or_the_new_or_none(local, tmp_path):
     nights, states = Nights(local.manager, tmp_path / "nights", "files"), []
     for number in range(100):
@@ -244,7 +282,8 @@ def test_it_replaces_only_an_output_that_was_made_to_be_resumed(local, notes):
         job_on(local, notes, **table).run()
 
 
-def test_of_two_runs_at_once_the_later_one_publishes_nothing(local, notes):
+@pytest.mark.parametrize("resume", ["files", False])
+def test_of_two_runs_at_once_the_later_one_publishes_nothing(local, notes, resume):
     def waits(number):
         while number == 2 and not (notes / "go").exists():
             time.sleep(0.01)
@@ -256,7 +295,7 @@ def test_of_two_runs_at_once_the_later_one_publishes_nothing(local, notes):
     )
     promise = slow.run_async()
     next(line for line in promise.yield_stdout() if "running as" in line)
-    quick = local.new_manager().create_job(input_paths="in", output_path="out", resume="files")
+    quick = local.new_manager().create_job(input_paths="in", output_path="out", resume=resume)
     quick.run()
     (notes / "go").touch()
     with pytest.raises(HadoopRunException):

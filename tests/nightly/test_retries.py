@@ -79,6 +79,19 @@ def test_a_task_keeps_the_files_that_it_has_finished(make_site, tmp_path):
     assert not any(Path().glob(".hdpmanager*"))
 
 
+def test_each_file_has_its_own_retries(make_site, tmp_path):
+    def fails_at_first(number):
+        if not (mark := tmp_path / str(number)).exists():
+            mark.touch()
+            raise ConnectionError
+        return number
+
+    write_files("in", {str(n): str(n) for n in range(5)})
+    settings = {"retries": 1, "max_errors": 9, "resume": "files", "output_path": "out"}
+    site = make_site(workers=1)
+    assert site.output(input_paths="in", mapper=fails_at_first, **settings) == [0, 1, 2, 3, 4]
+
+
 def test_hadoop_gets_the_attempts(local):
     assert "mapreduce.reduce.maxattempts=3" in local.job("", output_path="o", retries=2).command()
     with pytest.raises(InvalidJobError, match="sets the attempts itself"):

@@ -53,6 +53,17 @@ def test_no_mapper_sees_what_an_earlier_one_left(local, where):
     assert list(job.cat_output()) == [("n", 9)]
 
 
+@pytest.mark.parametrize("where", ["a global", "a file", "the environment", "a variable"])
+def test_nor_when_each_file_has_parts_of_its_own(local, where):
+    code = MODULE.format(*REMEMBERING[where])
+    write_files(".", {"task.py": code, **{f"in/{n}": "1" for n in range(9)}})
+    job = local.new_manager(workers=1).create_job(
+        input_paths="in", mapper="task.py:Task", output_path="out", resume="files"
+    )
+    job.run()
+    assert list(job.cat_output()) == [("n", 1)] * 9
+
+
 class ThroughScratch(Mapper):
     def map(self, line):
         with open("scratch.txt", "a") as file:

@@ -133,7 +133,7 @@ class Scheduler:
 
     def _handle(self, attempt: _Attempt, message: Any) -> None:
         if isinstance(message, Outcome) and message.failure:
-            if message.failure.is_certain or not attempt.host.may_be_retried:
+            if not message.failure.is_retried:
                 raise TaskFailed(message.failure)
             attempt.failure = message.failure
         elif isinstance(message, Outcome):
@@ -169,6 +169,8 @@ class Scheduler:
         """Return the task of a failed attempt, or raise if it may not run again."""
         host, task, status = attempt.host, attempt.host.task, attempt.server.status or 0
         shutil.rmtree(host.scratch)
+        if (finished := len(host.finished_splits())) > task.finished:
+            task = task._replace(failures=0, kills=0, finished=finished)
         if failure := attempt.failure:
             places = ", ".join(filter(None, [failure.input_path, failure.place_in_code]))
             warn(
@@ -177,12 +179,12 @@ class Scheduler:
             )
             return task._replace(failures=task.failures + 1)
         failure = early_exit(host.phase, status)
-        if status >= 0 or host.attempt - task.failures == _RETRIES:
+        if status >= 0 or task.kills == _RETRIES:
             if len(task.pieces) == 1:
                 failure = failure._replace(input_path=task.pieces[0].path)
             raise TaskFailed(failure)
         self.work.monitor.log(f"{attempt}: {failure.error}, and is run again")
-        return task
+        return task._replace(kills=task.kills + 1)
 
 
 def usable_cores() -> int:

@@ -162,6 +162,8 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         for phase in "map", "reduce":
             own[f"mapreduce.{phase}.maxattempts"] = str(retries + 1)
         own["mapreduce.job.ubertask.enable"] = "false"  # An uber task gets only one attempt.
+        if plan.options.max_errors:  # A task would take a speculative attempt for a retry.
+            own["mapreduce.map.speculative"] = "false"
     # A control character would kill the application master. Tasks still get it from the spec.
     safe = {
         name: value

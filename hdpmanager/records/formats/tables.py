@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import length_hint
 from typing import Any
 
@@ -197,9 +197,8 @@ def column_names(rows: Iterable[Row]) -> list[str]:
 
 
 def refuse_extra(rows: Iterable[Row], columns: Collection[str], advice: str) -> None:
-    for name in dict.fromkeys(chain.from_iterable(rows)):
-        if name not in columns:
-            raise RecordError(f"the column {name!r} is not among {list(columns)}. {advice}")
+    for name in filterfalse(set(columns).__contains__, chain.from_iterable(rows)):
+        raise RecordError(f"the column {name!r} is not among {list(columns)}. {advice}")
 
 
 def pickled_row(row: Any) -> bytes:

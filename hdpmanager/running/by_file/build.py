@@ -21,7 +21,9 @@ from hdpmanager.running.by_file import columns
 from hdpmanager.running.by_file.ledger import Ledger, Mapped, Part, total_of
 from hdpmanager.running.by_file.output import FilesOutput
 from hdpmanager.running.by_file.waves import Waves, in_tenths
+from hdpmanager.running.changes import InputWatch
 from hdpmanager.running.failures import check_tally
+from hdpmanager.running.fingerprint import stamps_of
 from hdpmanager.running.one_schema import common_columns
 from hdpmanager.running.passes import Passes
 from hdpmanager.warning import warn, warnings_go_to
@@ -34,8 +36,7 @@ class FileByFile(Build):
         self._passes, self._output, self._inputs = passes, output, inputs
         self._plan, self._store = passes.plan, passes.store
         self._files = {file.path: file for found in inputs.main for file in found.files}
-        with os_errors("read the job's files"):
-            self._basis = basis_of(self._plan, inputs, self._store)
+        self._basis = basis_of(self._plan, inputs, stamps_of(self._plan, inputs, self._store))
         self._ledger = output.ledger()
         self._waves = Waves(self._store, output.lasting_staging, self._basis)
         #: This holds each input file that needs no more mapping, whether published or staged.
@@ -62,11 +63,11 @@ class FileByFile(Build):
 
     def judge(self) -> JobResult | str:
         ledger = self._ledger
-        if ledger and ledger.expects_files and self._files.keys().isdisjoint(ledger.files):
+        if (expected := self._expected_files()) and self._files.keys().isdisjoint(expected):
             raise HadoopFileNotFoundError(
-                f"none of the {len(ledger.files):,} files that {self._plan.output_path} was made "
-                f"from is among the inputs, such as {next(iter(ledger.files))}. Is their disk "
-                "mounted? If they are gone for good, call rm_output() and run the job again."
+                f"none of the {len(expected):,} files that {self._plan.output_path} was made from "
+                f"is among the inputs, such as {expected[0]}. Is their disk mounted? If they are "
+                "gone for good, call rm_output() and run the job again."
             )
         if reason := self._reason():
             kept = f", but {len(self._staged):,} files are mapped already" if self._staged else ""
@@ -91,23 +92,29 @@ class FileByFile(Build):
         return None if is_whole and not self._staged else resume.NOT_WHOLE
 
     def stage(self) -> Tally:
-        self._warn_of_removed()
+        if removed := [path for path in self._expected_files() if path not in self._files]:
+            warn(f"the output loses what came from {counted(removed, 'removed')}")
         self._map([path for path in self._files if path not in self._done])
         # A file that is gone may have been the only reason for a wide type in the other parts.
         while too_wide := self._too_wide():
             self._map(too_wide)
         tally = self._total()
+        if tally.skipped_records > self._plan.options.max_errors:  # Their cause may soon be gone.
+            self._waves.withdraw(
+                {path for path, each in self._staged.items() if each.skipped_records}
+            )
         check_tally(tally, self._plan, self._store)
         with os_errors("finish the output"):
             self._widen(common_columns(self._plan.spec, tally))
             self._plan_moves(tally)
         return tally
 
-    def _warn_of_removed(self) -> None:
-        if self._ledger and self._ledger.expects_files:
-            removed = [path for path in self._ledger.files if path not in self._files]
-            if removed:
-                warn(f"the output loses what came from {counted(removed, 'removed')}")
+    def _expected_files(self) -> list[str]:
+        """Return the earlier input files that were the user's own, and so should still be there."""
+        outputs = [each.job_output[0] for each in self._plan.spec.inputs if each.job_output]
+        made = tuple(f"{folder}/" for folder in outputs)
+        earlier = self._ledger.files if self._ledger else ()
+        return [path for path in earlier if not (path.startswith(made) or is_temporary(path))]
 
     def _map(self, paths: list[str]) -> None:
         self._passes.monitor.announce(f"maps {len(paths):,} of {len(self._files):,} files")
@@ -115,12 +122,20 @@ class FileByFile(Build):
             return
         files, staging = [self._files[path] for path in paths], self._output.lasting_staging
         numbers = {path: number for number, path in enumerate(self._files)}
-        for wave in [files] if self._passes.engine.writes_directly(staging) else in_tenths(files):
-            tag = new_tag()
-            shared = SharedInputs(
-                part_tag=tag, file_numbers={f.path: numbers[f.path] for f in wave}
-            )
-            self._passes.run_job(self._only(wave), shared, self._waves.begin(tag[1:], wave))
+        waves = [files] if self._passes.engine.writes_directly(staging) else in_tenths(files)
+        # All are watched from now on, since a file may be replaced long before its wave begins.
+        watches = [InputWatch(self._only(wave), self._store) for wave in waves]
+        for wave, watch in zip(waves, watches):
+            tag, own_numbers = new_tag(), {file.path: numbers[file.path] for file in wave}
+            shared = SharedInputs(part_tag=tag, file_numbers=own_numbers)
+            try:
+                self._passes.run_job(watch, shared, self._waves.begin(tag[1:], wave))
+            finally:
+                if replaced := set(watch.replaced):
+                    # A side input that was replaced has a share in all of the wave's files.
+                    self._waves.withdraw(
+                        replaced if replaced <= own_numbers.keys() else own_numbers
+                    )
         self._adopt_finished()
         if lost := [path for path in paths if path not in self._staged]:
             raise HadoopRunException(
@@ -152,10 +167,10 @@ class FileByFile(Build):
 
     def _widen(self, common: dict[str, str]) -> None:
         """Replace each part that lacks the output's columns by a staged copy that has them."""
-        wave = new_tag()[1:]
-        if not (copies := columns.copies_for(self._done.values(), common, wave)):
+        folder = new_tag()[1:]
+        if not (copies := columns.copies_for(self._done.values(), common, folder)):
             return
-        target = child(self._output.lasting_staging, wave)
+        target = child(self._output.lasting_staging, folder)
         rewrites = {
             self._file_of(old): (new.name, common[new.output]) for old, new in copies.items()
         }
@@ -167,15 +182,15 @@ class FileByFile(Build):
             self._done[path] = each._replace(parts=[copies.get(part, part) for part in each.parts])
 
     def _file_of(self, part: Part) -> File:
-        if part.wave:
-            return self._waves.files[f"{part.wave}/{part.name}"]
+        if part.staged_in:
+            return self._waves.files[f"{part.staged_in}/{part.name}"]
         return self._output.entries[part.name]
 
     def _plan_moves(self, tally: Tally) -> None:
         spec, staging = self._plan.spec, self._output.lasting_staging
         files = {path: self._done[path] for path in self._files}
         parts = [part for each in files.values() for part in each.parts]
-        staged = {part.name: f"{part.wave}/{part.name}" for part in parts if part.wave}
+        staged = {part.name: f"{part.staged_in}/{part.name}" for part in parts if part.staged_in}
         texts = finishing.describing_files(spec, tally, (part.name for part in parts))
         texts["_SUCCESS"] = b""
         others = list(texts)
@@ -184,12 +199,5 @@ class FileByFile(Build):
             others.append(name := finishing.put_empty_part(spec, staging, self._store, new_tag()))
             staged[name] = name
         job_id = self._passes.monitor.job_id
-        ledger = Ledger(self._basis.facts, files, others, job_id, self._has_lasting_files())
+        ledger = Ledger(self._basis.facts, files, others, job_id)
         self._output.plan_moves(ledger, staged, texts)
-
-    def _has_lasting_files(self) -> bool:
-        """Tell whether any input file is neither a job's output nor a temporary upload."""
-        users = (
-            each for each in self._inputs.main if not self._plan.spec.inputs[each.index].job_output
-        )
-        return any(not is_temporary(file.path) for each in users for file in each.files)

@@ -30,19 +30,19 @@ def too_wide(form: RecordFormat, files: Mapping[str, Mapped], common: dict[str, 
     return [path for path, each in files.items() if any(map(is_too_wide, each.parts))]
 
 
-def copies_for(files: Iterable[Mapped], common: dict[str, str], wave: str) -> dict[Part, Part]:
-    """Return the parts that must be written again, each with what its copy in `wave` will be."""
+def copies_for(files: Iterable[Mapped], common: dict[str, str], folder: str) -> dict[Part, Part]:
+    """Return the parts that must be written again, each with what its copy in `folder` will be."""
     copies = {}
     for each in files:
         parts = [part for part in each.parts if part.stored]
         odd = [part for part in parts if part.stored != common[part.output]]
-        if odd and not odd[0].wave:
-            # A published name is never used again, and a file's parts are in order only if they
-            # share a tag. So all of them are copied.
+        if odd and not odd[0].staged_in:
+            # A `Mover` takes a name that exists for a file that has arrived, so a copy needs a new
+            # tag. A file's parts are in order only if they share a tag, so all of them are copied.
             tag = new_tag()
             names = {part: re.sub(f"{TAG}(?=[^/]*$)", tag, part.name) for part in parts}
         else:
             names = {part: part.name for part in odd}
         for part, name in names.items():
-            copies[part] = part._replace(name=name, stored=common[part.output], wave=wave)
+            copies[part] = part._replace(name=name, stored=common[part.output], staged_in=folder)
     return copies

@@ -23,7 +23,7 @@ class Part(NamedTuple):
     #: The file has these columns, which are wider if it has been rewritten.
     stored: str | None = None
     #: Until the part is published, it lies in this folder below the staging folder.
-    wave: str = ""
+    staged_in: str = ""
 
 
 class Mapped(NamedTuple):
@@ -42,8 +42,6 @@ class Ledger(NamedTuple):
     #: These files of the output come from no one input file, such as ``_SUCCESS``.
     others: list[str]
     job_id: str
-    #: If true, some input files were the user's own, and so should still be there next time.
-    expects_files: bool
 
     def as_bytes(self) -> bytes:
         # The text that describes a part's columns is long, and nearly always the same.

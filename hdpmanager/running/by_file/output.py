@@ -18,7 +18,8 @@ from hdpmanager.running.output import OutputFolder
 
 class FilesOutput(OutputFolder):
     def __init__(self, store: Store, plan: JobPlan) -> None:
-        # These are listed before the ledger is, so that none can belong to a later ledger.
+        # `publish` deletes these folders. They are listed before the ledger is looked at, so that
+        # none of them can be the staging folder of a run that started from a newer ledger.
         self._older_staging = lasting_folders(store, store.resolve_links(plan.output_path))
         super().__init__(store, plan.output_path, bool(plan.options.partition_by))
 
@@ -80,9 +81,8 @@ class FilesOutput(OutputFolder):
         self._store.remove(self._older_staging)
 
     def _check_unchanged(self) -> None:
-        found = self._store.glob([child(escape(self.path), "_hdpmanager*")])
-        before = {name for name in self.entries if name.startswith("_hdpmanager")}
-        if {base_name(file.path) for file in found} != before:
+        now = {base_name(file.path) for file in self._store.glob([child(escape(self.path), "*")])}
+        if now - {MOVES_FOLDER} != {name for name in self.entries if "/" not in name}:
             raise OutputExistsError(
                 f"something else wrote to the output {self.path} while this job ran"
             )

@@ -7,8 +7,9 @@ reads, and the folder ``TAG`` gets the tasks' parts and their notes.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from hdpmanager.fs.paths import child
@@ -21,6 +22,7 @@ from hdpmanager.worker.outcome import Tally
 from hdpmanager.worker.split_notes import SplitNote, read_notes
 
 _FORMAT_VERSION = 1
+_PLANS = "[0-9a-f]*.json"
 #: A wave costs a cluster half a minute, so it gets at least so many files, or so many bytes.
 _FEWEST_FILES, _FEWEST_BYTES = 10, 2**30
 #: A wave's paths must fit on Hadoop's command line.
@@ -65,6 +67,18 @@ class Waves:
         self._store.put_bytes(json.dumps(plan).encode(), child(self._staging, f"{name}.json"))
         return child(self._staging, name)
 
+    def withdraw(self, paths: Collection[str]) -> None:
+        """Strike input files from every wave's plan, so that the next run maps them again."""
+        for file in self._store.glob([child(escape(self._staging), _PLANS)]):
+            with suppress(ValueError, LookupError):
+                plan = json.loads(self._store.read_bytes(file))
+                plan["inputs"] = {
+                    p: version for p, version in plan["inputs"].items() if p not in paths
+                }
+                self._store.remove([file.path + ".new"])
+                self._store.put_bytes(json.dumps(plan).encode(), file.path + ".new")
+                self._store.replace(file.path + ".new", file.path)
+
     def finished(self, sizes: Mapping[str, int]) -> dict[str, Waiting]:
         """Return the input files that any wave has finished, as they and the job are now.
 
@@ -84,7 +98,7 @@ class Waves:
         return finished
 
     def _valid_notes(self) -> Iterator[tuple[str, SplitNote]]:
-        plans = [name for name in self.files if "/" not in name and name.endswith(".json")]
+        plans = [name for name in self.files if fnmatchcase(name, _PLANS) and "/" not in name]
         current = {name.removesuffix(".json"): self._current(d) for name, d in self._read(plans)}
         logs = [name for name in self.files if name.partition("/")[2].startswith(NOTES_PREFIX)]
         for name, data in self._read(logs):
@@ -113,7 +127,9 @@ class Waves:
         tally = Tally()
         for note in notes:
             tally.add(note.tally)
-        parts = {n: Part(n, size, wave=wave) for note in notes for n, size in note.parts.items()}
+        parts = {
+            n: Part(n, size, staged_in=wave) for note in notes for n, size in note.parts.items()
+        }
         for output, variants in tally.columns.items():
             for columns, names in variants.items():
                 for name in names:

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -170,7 +170,7 @@ class ProcessHost(Host):
     def _notes_path(self) -> str:
         return os.path.join(self.attempt_folder, f"{NOTES_PREFIX}{self.number:05d}")
 
-    def finished_splits(self) -> Container[tuple[str, int]]:
+    def finished_splits(self) -> Collection[tuple[str, int]]:
         from hdpmanager.worker.split_notes import read_notes
 
         with suppress(FileNotFoundError), open(self._notes_path, "rb") as file:

@@ -15,7 +15,7 @@ from hdpmanager.records.sinks import Sink
 from hdpmanager.records.splits import Split
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.loops.destinations import SampleSink, ShuffleSink, output_sink
-from hdpmanager.worker.loops.mapping import map_batches
+from hdpmanager.worker.loops.mapping import map_records
 from hdpmanager.worker.loops.reducing import groups
 from hdpmanager.worker.loops.step import Step
 from hdpmanager.worker.spec import Spec
@@ -123,7 +123,7 @@ class PythonKind(Kind):
 
             BatchLoop(context, step, sink).run(split, batches)
         else:
-            map_batches(context, split, batches, step, sink)
+            map_records(context, split, batches, step, sink)
 
     def _combiner(self, context: Context) -> Step | None:
         if not context.spec.combiner:

@@ -42,11 +42,16 @@ def _own_members(job_code: type) -> dict[str, Any]:
     }
 
 
-def calls(job_code: Any, name: str) -> bool:
-    """Tell whether the code of a class or function mentions the library's method `name`."""
+def calls(job_code: Any, name: str, in_helpers: bool = False) -> bool:
+    """Tell whether the code of a class or function mentions the library's method `name`.
+
+    With `in_helpers`, the functions that it uses count too.
+    """
     own = _own_members(job_code) if isinstance(job_code, type) else {"": job_code}
-    codes = (getattr(each, "__code__", None) for each in own.values())
-    return name not in own and any(name in names_in(code) for code in codes)
+    return name not in own and any(
+        name in names_in_reach([each], getattr(each, "__globals__", {}) if in_helpers else {})
+        for each in own.values()
+    )
 
 
 def _meant(name: str, missing: list[str]) -> str | None:

@@ -20,7 +20,7 @@ from hdpmanager.worker.usercode.tracebacks import describe_error
 SKIPPED_COUNTER = "error lines"
 
 
-def map_batches(context: Context, split: Split, batches: Batches, step: Step, sink: Sink) -> None:
+def map_records(context: Context, split: Split, batches: Batches, step: Step, sink: Sink) -> None:
     held = HeldRecords(context, sink) if context.spec.options.max_errors else None
     for batch in batches:
         if isinstance(batch, TableBatch):  # Only a job with no mapper asks for these.
@@ -63,7 +63,7 @@ def _map_one_by_one(
 def skip(context: Context, step: Step, error: Exception) -> bool:
     """Count and keep the current record as bad, and return whether `max_errors` allows that."""
     context.raise_if_broken()
-    if context.host.may_be_retried and not context.is_certain(error):
+    if context.is_retried(error):
         return False
     context.named_outputs().drop()
     if context.spec.keeps_skipped:

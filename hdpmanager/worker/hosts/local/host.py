@@ -16,7 +16,7 @@ from hdpmanager.worker.host import SharedInputs, input_variables
 from hdpmanager.worker.hosts.channel import Channel
 from hdpmanager.worker.hosts.local.spills import Segment, Spiller, merged_blocks
 from hdpmanager.worker.hosts.process import ProcessHost, merge_folder
-from hdpmanager.worker.outcome import Outcome
+from hdpmanager.worker.outcome import Outcome, Tally
 from hdpmanager.worker.spec import Spec
 
 
@@ -44,8 +44,11 @@ class LocalTask(NamedTuple):
     segments: Sequence[Segment] = ()
     #: This is the task's share of the machine's cores, for the threads of libraries.
     cores: int = 1
-    #: In so many earlier attempts, the user's code has raised.
+    #: So many earlier attempts have raised an exception, and so many were killed.
     failures: int = 0
+    kills: int = 0
+    #: With ``resume="files"``, earlier attempts have finished so many splits.
+    finished: int = 0
 
     @property
     def size(self) -> int:
@@ -108,6 +111,11 @@ class LocalHost(ProcessHost):
         if time.monotonic() > self._next_report:
             self._next_report = time.monotonic() + 0.1
             self.channel.send(self._bytes_read)
+
+    def finish_split(self, piece: Piece, tally: Tally) -> None:
+        super().finish_split(piece, tally)
+        # The next attempt would begin after this split, so the next split has all its retries.
+        self.may_be_retried = bool(self.spec.options.retries)
 
     def commit(self, outcome: Outcome) -> None:
         """Send the outcome to the driver, which then calls `settle_files`."""

@@ -33,7 +33,7 @@ def probe(context: Context) -> Findings:
     writes_named = any(calls(job_code, "write_to") for _, job_code in roles)
     for text in slips_in_job(kind, roles):
         context.warn(text)
-    calls_once = any(calls(job_code, "once") for _, job_code in roles)
+    calls_once = any(calls(job_code, "once", in_helpers=True) for _, job_code in roles)
     needs_arrow = any(takes_tables(job_code) for _, job_code in roles)
     return Findings(kind.name, writes_named, calls_once, needs_arrow)
 
