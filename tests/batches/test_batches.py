@@ -102,6 +102,7 @@ def test_it_equals_a_mapper(local, ids, form, size, batch_format, split_mb, brok
         assert batched == all_of(manager.create_job(mapper=ByRow, **common))
 
 
+@pytest.mark.thorough_except("local")
 def test_a_batch_is_from_one_file(site):
     site.write("in/a", "1\n" * 9), site.write("in/b", "1\n" * 2), site.write("in/c", "")
     job = site.job(input_paths="in", mapper=Sizes)
@@ -121,6 +122,7 @@ def test_by_default_a_batch_respects_the_memory(make_site):
     assert max(sizes) < 30
 
 
+@pytest.mark.thorough_except("local")
 def test_an_error_names_the_first_and_the_last_record(site):
     with pytest.raises(TaskError) as raised:
         site.output(NUMBERS, mapper=Divides)
@@ -129,6 +131,7 @@ def test_an_error_names_the_first_and_the_last_record(site):
     assert "lines 5 to 8" in str(raised.value)
 
 
+@pytest.mark.thorough_except("local")
 def test_only_the_bad_record_is_skipped_before_a_reducer(site):
     job = site.job(NUMBERS, mapper=Divides, combiner=sum, reducer=sum, max_errors=1)
     job.run()

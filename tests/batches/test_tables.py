@@ -214,6 +214,7 @@ def test_export_refuses_tables(local, tmp_path):
         local.job("{}\n", mapper=Same, output_path="out").export(tmp_path / "exported")
 
 
+@pytest.mark.thorough
 def test_pyarrow_travels_to_a_bare_python(yarn):
     assert yarn.output('{"n": 1}\n{"n": null}\n', mapper=Same) == [{"n": 1}, {"n": None}]
 

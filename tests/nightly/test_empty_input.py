@@ -8,6 +8,7 @@ from hdpmanager import HadoopFileNotFoundError
 from tests.support import cli, write_files
 
 
+@pytest.mark.thorough_except("local")
 def test_the_output_is_empty_and_the_next_job_reads_it(site):
     first = site.job(input_paths="none/*", reducer=sum, num_reducers=2, allow_empty_input=True)
     last = site.job(input_jobs=first)

@@ -41,6 +41,7 @@ def rows(*numbers):
     "place",
     ["local", "s3", *(pytest.param(each, marks=pytest.mark.hadoop) for each in ("hadoop", "yarn"))],
 )
+@pytest.mark.thorough_except("local", "s3", "yarn")
 def test_only_new_and_changed_files_are_mapped(request, place):
     site = request.getfixturevalue(place)
 
@@ -80,6 +81,7 @@ def test_a_failure_loses_only_the_file_that_was_being_mapped(make_site, notes):
 
 
 @pytest.mark.parametrize("place", ["s3", pytest.param("hadoop", marks=pytest.mark.hadoop)])
+@pytest.mark.thorough_except("s3")
 def test_elsewhere_a_failure_loses_one_wave(request, place, notes, tmp_path):
     site, names = request.getfixturevalue(place), [f"{n:02d}" for n in range(14)]
     write_files(tmp_path / "files", dict.fromkeys(names, "1\n"))
@@ -93,12 +95,13 @@ def test_elsewhere_a_failure_loses_one_wave(request, place, notes, tmp_path):
     assert set(again) <= set(names[10:])
 
 
-def test_a_large_file_is_split_and_keeps_its_order(site, notes):
+@pytest.mark.thorough_except("local")
+@pytest.mark.parametrize("place", ["local", pytest.param("yarn", marks=pytest.mark.hadoop)])
+def test_a_large_file_is_split_and_keeps_its_order(request, place, notes):
+    site = request.getfixturevalue(place)
     site.write("in/a", "".join(f"{n}\n" for n in range(3000)))
-    properties = {"mapreduce.input.fileinputformat.split.maxsize": 4000, "mapreduce.job.maps": 3}
-    is_local = not site.options
-    site.manager = site.new_manager(**({"split_mb": 0.004} if is_local else {}))
-    job = job_on(site, notes, part_mb=0.002, properties={} if is_local else properties)
+    site.manager = site.new_manager(split_mb=0.004)
+    job = job_on(site, notes, part_mb=0.002, properties={"mapreduce.job.maps": 3})
     job.run()
     assert len(take_mapped(notes)) > 2
     assert list(job.cat_output()) == list(range(3000))
@@ -155,6 +158,7 @@ def test_finding_none_of_the_earlier_files_is_an_error(local, notes, allow_empty
     assert list(job.cat_output()) == ([] if allow_empty_input else [2])
 
 
+@pytest.mark.thorough_except("local")
 def test_columns_widen_and_narrow_as_from_scratch(site, notes):
     job = job_on(site, notes, serialization={"output": "parquet"})
 
@@ -256,6 +260,7 @@ def test_a_chain_passes_on_only_what_is_new(local, notes):
     assert run() == (2, [2, 3, 11])
 
 
+@pytest.mark.thorough_except("local")
 def test_programs_and_functions_with_a_writer(site):
     def shout(_, line, writer):
         writer.emit(line, "!")
