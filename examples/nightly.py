@@ -18,7 +18,7 @@ def clean(event):
 
 class HitsInFile(Mapper):
     def setup(self):
-        self.hits = Counter()
+        self.hits: Counter = Counter()
 
     def map(self, event):
         self.hits[event["site"]] += 1
