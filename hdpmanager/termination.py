@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from contextlib import suppress
 _SECONDS_TO_UNWIND = 5
 #: Each open manager has a function here, which cancels its jobs and closes it.
 _closers: list[Callable[[], None]] = []
+_cleaned_up = threading.Event()
 
 
 class Terminated(SystemExit):
@@ -39,29 +41,40 @@ def _swap_handler(old: object, new: Callable[..., None] | signal.Handlers) -> No
 
 
 def _handle(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # A second SIGTERM ends the process at once.
+    # Programs such as timeout send the signal twice: to the process, and to its group.
+    signal.signal(signal.SIGTERM, _end_if_cleaned_up)
     # The main thread may hold a lock that closing needs, or may catch the exception and go on.
     threading.Thread(target=_close_and_end, args=(list(_closers),), daemon=False).start()
     raise Terminated(128 + signal.SIGTERM)
 
 
-def _close_and_end(closers: list[Callable[[], None]]) -> None:
-    try:
-        threads = [threading.Thread(target=close) for close in closers]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-        threading.main_thread().join(_SECONDS_TO_UNWIND)
-        sys.stdout.flush()
-    finally:
+def _end_if_cleaned_up(*_: object) -> None:
+    if _cleaned_up.is_set():
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _close_and_end(closers: list[Callable[[], None]]) -> None:
+    threads = [threading.Thread(target=close) for close in closers]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    main = threading.main_thread()
+    main.join(_SECONDS_TO_UNWIND)
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    _cleaned_up.set()
+    # Only the main thread may remove a handler. Python does not exit while this thread sleeps.
+    signal.pthread_kill(main.ident or 0, signal.SIGTERM)
+    time.sleep(_SECONDS_TO_UNWIND)
 
 
 def _in_a_fork() -> None:
     """Let SIGTERM end a forked child as usual, since `multiprocessing` stops its workers so."""
     _closers.clear()
-    _swap_handler(_handle, signal.SIG_DFL)
+    for handler in _handle, _end_if_cleaned_up:
+        _swap_handler(handler, signal.SIG_DFL)
 
 
 os.register_at_fork(after_in_child=_in_a_fork)

@@ -8,7 +8,6 @@ that wrote it was killed or is still at work.
 from __future__ import annotations
 
 import json
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -26,7 +25,7 @@ from hdpmanager.fs.owners import owned_name, owner_is_dead, short_hash
 from hdpmanager.fs.paths import base_name, child, parent
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape, is_within
-from hdpmanager.records.parts import MOVES_FOLDER, TAG
+from hdpmanager.records.parts import MOVES_FOLDER, is_tagged_part
 from hdpmanager.warning import warn
 
 _FORMAT_VERSION = 1
@@ -34,7 +33,6 @@ _FORMAT_VERSION = 1
 #: to a list, and from then on they must be finished.
 _CLAIM, _LIST = ".claim", ".json"
 _STAGING_PREFIX = ".hdpmanager-moves-"
-_TAGGED_PART = re.compile(rf"/part-\d+{TAG}[^/]*\Z")
 #: In an object store a rename is a copy, which may complete even after its source is removed. So a
 #: run that removes a rival's claim waits this long before it looks for the rival's list.
 _SECONDS_FOR_A_COPY = 2
@@ -229,7 +227,7 @@ def refuse_unfinished(store: Store, found: Sequence[File], read: Sequence[File])
 
     `found` is the listing with its hidden names, in which the folder of lists may appear.
     """
-    tagged = {parent(file.path) for file in read if _TAGGED_PART.search(file.path)}
+    tagged = {parent(file.path) for file in read if is_tagged_part(file.path)}
     one_of_each = list({parent(file.path): file for file in read}.values())
     real = [
         behind

@@ -108,7 +108,7 @@ class Planner:
         if options.resume:
             raise InvalidJobError(
                 "resume needs an output_path, as a temporary output does not last"
-            )
+            ).cured_by("output_path", "FOLDER")
         if options.replaces_partitions:
             raise InvalidJobError('overwrite="partitions" needs the table as its output_path')
         return self.scratch.new_output_path()

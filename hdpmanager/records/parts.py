@@ -48,6 +48,10 @@ def new_tag() -> str:
     return f"-{os.urandom(6).hex()}"
 
 
+def is_tagged_part(path: str) -> bool:
+    return bool(re.search(rf"/part-\d+{TAG}[^/]*\Z", path))
+
+
 def part_name(
     number: int,
     form: RecordFormat,

@@ -98,8 +98,8 @@ class OutputFolder(Output):
 
     @property
     def is_resumable(self) -> bool:
-        has_record = any(file.path == child(self.path, RECORD_NAME) for file in self.files)
-        return has_record and not self.has_joined_runs
+        names = [file.path[len(self.path) + 1 :] for file in self.files]
+        return any(map(is_ledger, names)) or (RECORD_NAME in names and not self.has_joined_runs)
 
     def look(self) -> list[File]:
         """Note what is at the output's path.
@@ -167,7 +167,7 @@ class OutputFolder(Output):
                 is_ours = name in written or name in above
             elif base == LISTING_NAME:
                 is_ours = not folder and bool(self._folders)
-            elif name == TABLE_NAME or folder == MOVES_FOLDER or re.fullmatch(LEDGER, base):
+            elif name == TABLE_NAME or folder == MOVES_FOLDER or is_ledger(base):
                 is_ours = True
             elif base.endswith(FOLDER_SUFFIX):
                 is_ours = name.removesuffix(FOLDER_SUFFIX) in written | above
@@ -207,6 +207,10 @@ class OutputFolder(Output):
 
     def abandon(self) -> None:
         self._publisher.abandon()
+
+
+def is_ledger(name: str) -> bool:
+    return name.startswith("_") and bool(re.fullmatch(LEDGER, name))
 
 
 def _sizes(folder: str, files: list[File]) -> dict[str, int]:

@@ -130,6 +130,26 @@ def test_missing_values_leave_as_none():
     assert frames(lambda: frame) == [dict.fromkeys(frame.columns)]
 
 
+def test_missing_values_leave_pairs_and_dicts_as_none_too():
+    class Gives(SameFrame):
+        def map_batch(self, frame):
+            yield from zip(frame["text"], frame["n"])
+            yield from frame.to_dict("records")
+
+    rows = [{"text": "a", "n": None}, {"text": None, "n": 1}]
+    assert simulate(rows, mapper=Gives).output == [("a", None), (None, 1), *rows]
+
+
+@pytest.mark.parametrize(("base", "advice"), [(Same, "to_pylist"), (SameFrame, "items")])
+def test_a_column_alone_is_refused_with_its_cure(base, advice):
+    class Gives(base):
+        def map_batch(self, table):
+            return table["n"]
+
+    with pytest.raises(RecordError, match=advice):
+        simulate([{"n": 1}], mapper=Gives)
+
+
 def test_a_table_before_a_reducer_is_an_error_even_with_max_errors(local):
     with pytest.raises(TaskError, match="must be pairs"):
         local.output('{"a": 1}\n', mapper=Same, reducer=sum, max_errors=5)

@@ -267,6 +267,6 @@ def test_nightly(tmp_path):
     logs = {f"2-{n:02d}": hit for n in range(20)}
     night({**logs, "2-10": '{"place": "shop"}'}, status=1)
     third = night({"2-10": hit, "3-00": '{"site": "news"}'})
-    assert third[1].endswith("but 10 files are mapped already")
+    assert third[1].endswith("have finished 10 of the files")
     assert third[4:] == ["news 1", "shop 20"]
     assert [line.split()[1] for line in night({})[1:3]] == ["no", "no"]

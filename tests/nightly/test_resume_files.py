@@ -74,7 +74,10 @@ def test_a_failure_loses_only_the_file_that_was_being_mapped(make_site, notes):
     assert not Path("out").exists()
     (notes / "15").unlink()
     job = job_on(site, notes)
-    assert job.explain()[0].reason == "there is no output yet, but 15 files are mapped already"
+    assert (
+        job.explain()[0].reason
+        == "there is no output yet, but earlier runs have finished 15 of the files"
+    )
     assert job.run().stats["input_records"] == 20
     assert take_mapped(notes) == names[15:]
     assert list(job.cat_output()) == list(range(20))
@@ -247,6 +250,14 @@ def test_a_kill_at_any_change_shows_the_old_output_or_the_new_or_none(local, tmp
     assert {False, None, True} == set(states)
 
 
+def test_an_output_that_is_read_by_its_path_may_get_all_new_parts(local, notes):
+    for text in "1", "22":
+        write_files("in", {"a": text})
+        job_on(local, notes, output_path="first").run()
+        (job := job_on(local, notes, input_paths="first")).run()
+    assert list(job.cat_output()) == [22]
+
+
 def test_a_chain_passes_on_only_what_is_new(local, notes):
     def run():
         first = job_on(local, notes, mapper=None, conf=None, output_path="first")
@@ -280,6 +291,7 @@ def test_it_replaces_only_an_output_that_was_made_to_be_resumed(local, notes):
     job_on(local, notes, resume=True).run()
     (job := job_on(local, notes)).run()
     assert list(job.cat_output()) == [{"day": 1, "n": 1}]
+    assert not job_on(local, notes, resume=True).run().resumed
     table = {"output_path": "table", "partition_by": "day", "serialization": {"output": "jsonl"}}
     job_on(local, notes, **table).run()
     job_on(local, notes, **table, resume=False, overwrite="partitions").run()

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -29,7 +30,7 @@ SCRIPT = """
 """
 
 
-def terminate(site, folder, waiting, before=""):
+def terminate(site, folder, waiting, before="", signals=1):
     """Return the script's exit status and what it has printed."""
     (marks := folder / "marks").mkdir(), (scratch := folder / "scratch").mkdir()
     site.write("in", f'"{marks}"')
@@ -39,7 +40,8 @@ def terminate(site, folder, waiting, before=""):
         [sys.executable, "night.py"], stdout=subprocess.PIPE, text=True
     ) as script:
         wait_until(lambda: running_tasks(marks))
-        script.terminate()
+        for _ in range(signals):
+            script.terminate(), time.sleep(0.002)
         printed = script.communicate(timeout=90)[0]
     wait_until(lambda: not running_tasks(marks), 30)
     assert not [name for name in site.names() if name == "out" or "hdpmanager" in name]
@@ -52,6 +54,10 @@ def terminate(site, folder, waiting, before=""):
 )
 def test_it_cleans_up_and_ends_by_the_signal(local, tmp_path, waiting):
     assert terminate(local, tmp_path, waiting) == (-signal.SIGTERM, "unwound\n")
+
+
+def test_further_signals_do_not_cut_the_cleaning_short(local, tmp_path):
+    assert terminate(local, tmp_path, "job.run()", signals=5) == (-signal.SIGTERM, "unwound\n")
 
 
 def test_it_cancels_the_job_on_yarn(yarn, tmp_path):

@@ -13,7 +13,7 @@ from hdpmanager.fs.scratch import is_temporary
 from hdpmanager.fs.store import File
 from hdpmanager.globs import escape
 from hdpmanager.promise import JobResult
-from hdpmanager.records.parts import new_tag
+from hdpmanager.records.parts import is_tagged_part, new_tag
 from hdpmanager.running import finishing, resume
 from hdpmanager.running.basis import basis_of, counted
 from hdpmanager.running.builds import Build, result_of
@@ -65,13 +65,14 @@ class FileByFile(Build):
         ledger = self._ledger
         if (expected := self._expected_files()) and self._files.keys().isdisjoint(expected):
             raise HadoopFileNotFoundError(
-                f"none of the {len(expected):,} files that {self._plan.output_path} was made from "
-                f"is among the inputs, such as {expected[0]}. Is their disk mounted? If they are "
-                "gone for good, call rm_output() and run the job again."
+                f"none of the files that {self._plan.output_path} was made from is among the "
+                f"inputs, such as {expected[0]}. Is their disk mounted? If they are gone for "
+                "good, remove the output and run the job again."
             )
         if reason := self._reason():
-            kept = f", but {len(self._staged):,} files are mapped already" if self._staged else ""
-            return reason + kept
+            if not self._staged:
+                return reason
+            return f"{reason}, but earlier runs have finished {len(self._staged):,} of the files"
         assert ledger
         result = result_of(self._passes, total_of(ledger.files.values()))
         return replace(result, job_id=ledger.job_id, resumed=True)
@@ -113,7 +114,10 @@ class FileByFile(Build):
         """Return the earlier input files that were the user's own, and so should still be there."""
         outputs = [each.job_output[0] for each in self._plan.spec.inputs if each.job_output]
         made = tuple(f"{folder}/" for folder in outputs)
-        earlier = self._ledger.files if self._ledger else ()
+        earlier = list(self._ledger.files if self._ledger else ())
+        # Another job's output may be read by its path. Its parts get new names when it runs.
+        if any(map(is_tagged_part, self._files)):
+            earlier = [path for path in earlier if not is_tagged_part(path)]
         return [path for path in earlier if not (path.startswith(made) or is_temporary(path))]
 
     def _map(self, paths: list[str]) -> None:

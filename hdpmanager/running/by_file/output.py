@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from hdpmanager.errors import OutputExistsError
@@ -11,9 +10,9 @@ from hdpmanager.fs.paths import base_name, child
 from hdpmanager.fs.store import File, Store
 from hdpmanager.globs import escape
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.parts import LEDGER, MOVES_FOLDER, new_tag
+from hdpmanager.records.parts import MOVES_FOLDER, new_tag
 from hdpmanager.running.by_file.ledger import Ledger, read_ledger
-from hdpmanager.running.output import OutputFolder
+from hdpmanager.running.output import OutputFolder, is_ledger
 
 
 class FilesOutput(OutputFolder):
@@ -31,7 +30,7 @@ class FilesOutput(OutputFolder):
             for file in self.files
             if (name := file.path[len(self.path) + 1 :]).partition("/")[0] != MOVES_FOLDER
         }
-        self._ledgers = [name for name in self.entries if _is_ledger(name)]
+        self._ledgers = [name for name in self.entries if is_ledger(name)]
         # All runs that start from one ledger share a staging folder, and so their finished work.
         tags = [name.removesuffix(".json").rpartition("-")[2] for name in self._ledgers]
         self._mover = Mover(self._store, self.path, min(tags, default="first"))
@@ -44,7 +43,7 @@ class FilesOutput(OutputFolder):
     @property
     def is_resumable(self) -> bool:
         # A first run that was killed as it began to publish leaves a folder with no parts.
-        return bool(self._ledgers) or not self.entries or super().is_resumable
+        return not self.entries or super().is_resumable
 
     def ledger(self) -> Ledger | None:
         if len(self._ledgers) != 1:
@@ -89,10 +88,6 @@ class FilesOutput(OutputFolder):
 
     def abandon(self) -> None:
         self._mover.abandon()
-
-
-def _is_ledger(name: str) -> bool:
-    return name.startswith("_") and bool(re.fullmatch(LEDGER, name))
 
 
 def _ends_of_folders(folder: str) -> list[int]:

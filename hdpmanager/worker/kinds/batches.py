@@ -14,6 +14,13 @@ from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.instances import InstanceStep
 from hdpmanager.worker.loops.step import Batching
 
+_FOR_A_COLUMN = {
+    ("pandas", "Series"): "For pairs, write: yield from series.items(). For rows, return "
+    "series.to_frame().",
+    ("pyarrow", "ChunkedArray"): "For rows, return table.select([name]). For bare values, write: "
+    "yield from column.to_pylist()",
+}
+
 
 def batching_of(mapper: Any, name: str) -> Batching:
     """Check and return the settings of a `BatchMapper`, which may be a class or an instance."""
@@ -48,11 +55,21 @@ class BatchStep(InstanceStep):
         if result is None:
             return
         for kind, alike in groupby(result if isinstance(result, Iterator) else [result], type):
-            if not is_table(kind):
-                sink.consume(alike)
-                continue
-            for table in alike:
-                self._give_table(table, sink)
+            if is_table(kind):
+                for table in alike:
+                    self._give_table(table, sink)
+            else:
+                self._give_records(kind, alike, sink)
+
+    def _give_records(self, kind: type, records: Iterator[Any], sink: Sink) -> None:
+        if advice := _FOR_A_COLUMN.get((kind.__module__.partition(".")[0], kind.__name__)):
+            with self._context.critical():
+                raise RecordError(f"a {kind.__name__} is one column, and not records. {advice}")
+        if self.batching and self.batching.format == "pandas":
+            from hdpmanager.records.formats.arrow.frames import without_missing
+
+            records = map(without_missing, records)
+        sink.consume(records)
 
     def _give_table(self, table: Any, sink: Sink) -> None:
         from hdpmanager.worker.given_tables import as_output

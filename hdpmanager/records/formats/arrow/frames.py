@@ -125,3 +125,19 @@ def _column(name: Any, series: Any) -> Any:
 def _small(kind: Any) -> Any:
     arrow = ARROW.load()
     return arrow.string() if arrow.types.is_large_string(kind) else kind
+
+
+def without_missing(value: Any) -> Any:
+    """Return a record that was taken from a DataFrame, with None for each missing value."""
+    kind = type(value)
+    if kind in (str, int):
+        return value
+    if kind is dict:
+        return {name: without_missing(item) for name, item in value.items()}
+    if kind in (tuple, list):
+        return kind(map(without_missing, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(without_missing, value))
+    pandas = PANDAS.load()
+    is_missing = pandas.api.types.is_scalar(value) and pandas.isna(value)
+    return None if is_missing else value
