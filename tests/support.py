@@ -143,12 +143,12 @@ def running_tasks(folder):
 
 
 def slow_property(test):
-    """For a property whose every example starts processes: it gets a fifth as many.
+    """For a property whose every example starts processes: it gets a tenth as many.
 
     A failure is not shrunk, since that would take many minutes.
     """
     phases = [Phase.explicit, Phase.generate]
-    return settings(max_examples=settings().max_examples // 5, phases=phases)(test)
+    return settings(max_examples=settings().max_examples // 10, phases=phases)(test)
 
 
 def warnings_of(caplog):

@@ -102,6 +102,20 @@ def test_it_equals_a_mapper(local, ids, form, size, batch_format, split_mb, brok
         assert batched == all_of(manager.create_job(mapper=ByRow, **common))
 
 
+@given(
+    ids=st.lists(st.integers(0, 30), max_size=40),
+    size=st.none() | st.integers(1, 9),
+    batch_format=st.sampled_from(["list", "arrow", "pandas"]),
+)
+def test_it_equals_a_mapper_in_simulate(ids, size, batch_format):
+    def simulated(**arguments):
+        rows = [{"id": each, "text": "x" * each} for each in ids]
+        done = simulate(rows, max_errors=100, **arguments)
+        return done.output, done.outputs, done.skipped, list(done.counters.values())
+
+    assert simulated(mapper=ByBatch, conf=(size, batch_format)) == simulated(mapper=ByRow)
+
+
 @pytest.mark.thorough_except("local")
 def test_a_batch_is_from_one_file(site):
     site.write("in/a", "1\n" * 9), site.write("in/b", "1\n" * 2), site.write("in/c", "")
