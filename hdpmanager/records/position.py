@@ -86,7 +86,7 @@ class Position:
 
     def keep_as_read(self) -> None:
         """Remember the current record's text, before user code gets the record and changes it."""
-        if self.unit != "line" and isinstance(self.current()[1], (dict, list)):
+        if isinstance(self.current()[1], (dict, list)):
             self._as_read = self.current()[0], self.whole_record()
 
     def whole_record(self) -> str:
