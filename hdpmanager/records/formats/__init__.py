@@ -64,19 +64,26 @@ def read_batches(form: RecordFormat, split: Split, reading: Reading, position: P
     if not (folder := reading.folder):
         return batches
     position.types = folder.types
-    return (_with_folder(batch, folder) for batch in batches)
+    return (_with_folder(batch, folder, reading.schema) for batch in batches)
 
 
-def _with_folder(batch: Batch | TableBatch, folder: FolderColumns) -> Batch | TableBatch:
+def _with_folder(
+    batch: Batch | TableBatch, folder: FolderColumns, schema: bytes | None
+) -> Batch | TableBatch:
     if not isinstance(batch, TableBatch):
         return map(folder.added_to, batch)
+    from hdpmanager.records.formats.arrow import schemas
     from hdpmanager.records.formats.arrow.columns import with_constants
 
     values = folder.added_to({})
     for name in batch.table.column_names:
         if name not in folder.declared:
             values.pop(name, None)
-    return batch._replace(table=with_constants(batch.table, values, folder.types))
+    # A table's log gives its partition columns exact types, such as int16.
+    types = (
+        {each.name: each.type for each in schemas.from_bytes(schema)} if schema else folder.types
+    )
+    return batch._replace(table=with_constants(batch.table, values, types))
 
 
 def read_records(form: RecordFormat, split: Split, reading: Reading) -> Iterator[Any]:
