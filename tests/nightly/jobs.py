@@ -26,6 +26,20 @@ class Sorts(Noting):
         self.count(f"day {row['day']}")
 
 
+def attempt():
+    return int(os.environ["mapreduce_task_attempt_id"].rpartition("_")[2])
+
+
+class Flaky(Mapper):
+    """A number n fails in the first n attempts."""
+
+    def map(self, number):
+        self.count("seen")
+        yield "n", number
+        if attempt() < number:
+            raise ConnectionError(f"attempt {attempt()} was too early")
+
+
 def take_mapped(folder):
     """The names of the files that have been mapped since the last call."""
     path = Path(folder, "mapped")

@@ -1,27 +1,12 @@
 """`retries` runs a task again after an exception."""
 
-import os
 from pathlib import Path
 
 import pytest
 
-from hdpmanager import Command, InvalidJobError, Mapper, TaskError
-from tests.nightly.jobs import Noting, take_mapped
+from hdpmanager import Command, InvalidJobError, TaskError
+from tests.nightly.jobs import Flaky, Noting, attempt, take_mapped
 from tests.support import write_files
-
-
-def attempt():
-    return int(os.environ["mapreduce_task_attempt_id"].rpartition("_")[2])
-
-
-class Flaky(Mapper):
-    """A number n fails in the first n attempts."""
-
-    def map(self, number):
-        self.count("seen")
-        yield "n", number
-        if attempt() < number:
-            raise ConnectionError(f"attempt {attempt()} was too early")
 
 
 def flaky_sum(key, values):
