@@ -146,6 +146,7 @@ def test_a_stuck_task_times_out_but_a_slow_one_does_not(yarn):
     assert mark.exists()
 
 
+@pytest.mark.thorough
 def test_a_retried_attempt_and_a_skipped_record_count_once(yarn, caplog):
     class FailsOnce(Mapper):
         def map(self, number):

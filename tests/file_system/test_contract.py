@@ -41,6 +41,7 @@ def upload(place, name, files):
     place.fs.put(place.local_folder / "tree", name)
 
 
+@pytest.mark.thorough_except("native")
 def test_awkward_names(place, tmp_path):
     upload(place, "dir, [1]", {name: name for name in NAMES})
     assert place.names(r"dir, \[1\]") == sorted(NAMES)
@@ -161,6 +162,7 @@ def test_paths_have_a_scheme_only_outside_the_default(cluster, make_site, tmp_pa
         site.fs.mv("a", f"file://{tmp_path}/b")
 
 
+@pytest.mark.thorough_except("native")
 @pytest.mark.parametrize("place", HDFS_STORES, indirect=True)
 def test_denied_is_not_missing_on_hdfs(place, monkeypatch):
     job = place.job("1")
@@ -229,8 +231,8 @@ def test_an_output_is_replaced_where_folders_are_real(with_real_folders, scheme,
     assert site.names() == ["out"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("place", ["disk", *HDFS_STORES], indirect=True)
-@pytest.mark.thorough_except("native")
 def test_what_is_replaced_stays_private(place):
     mask = os.umask(0o077)
     private = place.new_manager(properties={"fs.permissions.umask-mode": "077"})

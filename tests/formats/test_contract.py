@@ -128,8 +128,8 @@ def test_the_place_of_an_error_and_max_errors_and_resume(local, name):
     assert results[1].stats == {"input_records": 20, "output_records": 19}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", OUTPUTS)
-@pytest.mark.thorough_except("csv")
 def test_output_reads_back_in_a_chain_though_some_reducers_get_nothing(site, name):
     arguments = {
         "mapper": ById,

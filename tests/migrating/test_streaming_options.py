@@ -165,6 +165,7 @@ def key_options(draw):
     return draw(st.lists(row, min_size=40, max_size=40)), properties, arguments
 
 
+@pytest.mark.thorough
 @pytest.mark.timeout(0)
 @settings(max_examples=settings().max_examples // 8, phases=[Phase.generate])  # shrinking is slow
 @given(key_options())

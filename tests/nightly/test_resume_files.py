@@ -37,11 +37,11 @@ def rows(*numbers):
     return "".join(f'{{"n": {n}, "day": 1}}\n' for n in numbers)
 
 
+@pytest.mark.thorough_except("local", "s3", "hadoop")
 @pytest.mark.parametrize(
     "place",
     ["local", "s3", *(pytest.param(each, marks=pytest.mark.hadoop) for each in ("hadoop", "yarn"))],
 )
-@pytest.mark.thorough_except("local", "s3", "yarn")
 def test_only_new_and_changed_files_are_mapped(request, place):
     site = request.getfixturevalue(place)
 

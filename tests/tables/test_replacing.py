@@ -41,6 +41,7 @@ def place(request):
     return request.getfixturevalue({"disk": "local", "s3": "s3"}.get(request.param, "hadoop"))
 
 
+@pytest.mark.thorough_except("native")
 def test_one_day_is_replaced_and_one_is_added(place):
     written(place, OLD, **NIGHTLY)
     rows = [NEW[0], {"id": "new 4", "day": 4}]
@@ -482,6 +483,7 @@ def test_a_list_that_cannot_be_finished_removes_nothing(local, change, words):
     assert files_in(local) == before
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("store", ["disk", "s3", pytest.param("hdfs", marks=pytest.mark.hadoop)])
 def test_a_kill_at_any_moment(request, local, store):
     written(local, OLD, output_path="ours", **NIGHTLY)

@@ -70,8 +70,8 @@ def seen_by_duckdb(path):
     return rows.types, rows.fetchall()
 
 
+@pytest.mark.thorough_except("local")
 @pytest.mark.parametrize("name", ["parquet", "orc"])
-@pytest.mark.thorough_except("parquet", "local")
 def test_a_table_passes_through_a_job_unchanged(site, spark, name):
     theirs, ours = site.local_folder / "theirs", site.local_folder / "ours"
     spark.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(theirs), name)
@@ -115,6 +115,7 @@ def test_the_warning_about_the_empty_string_is_true(local, spark):
     assert in_order(row.asDict() for row in found) == in_order(rows)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("store", STORES)
 def test_a_kill_at_any_moment(request, local, spark, store):
     frame = spark.createDataFrame([(f"old {day}", day) for day in (1, 2, 3)], "id string, day int")
