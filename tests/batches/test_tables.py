@@ -20,6 +20,7 @@ from hdpmanager.records.formats.base import Reading, TableBatch
 from hdpmanager.records.position import Position
 from hdpmanager.records.splits import Split
 from hdpmanager.testing import simulate
+from tests.batches.jobs import Same
 from tests.formats import samples
 
 TYPED = pyarrow.table(
@@ -37,13 +38,6 @@ TYPED = pyarrow.table(
     }
 )
 PARQUET = {"input": "parquet", "output": "parquet"}
-
-
-class Same(BatchMapper):
-    batch_format = "arrow"
-
-    def map_batch(self, table):
-        return table
 
 
 class SameFrame(Same):
