@@ -15,7 +15,7 @@ RECORD_NAME = "_hdpmanager.json"
 #: A run that replaces partitions keeps its record in one of them, under a name that this matches.
 PARTITION_RECORD = r"_hdpmanager-[0-9a-f]{16}-[0-9a-f]{12}\.json"
 #: With ``resume="files"``, a file whose name matches this says which parts came from which input.
-LEDGER = r"_hdpmanager-files-([0-9a-f]{12})\.json"
+LEDGER = r"_hdpmanager-files-[0-9a-f]{12}\.json"
 #: Each map task of such a run notes the splits that it has finished, in a file that starts so.
 NOTES_PREFIX = "_finished-"
 #: This file lists the folders that a job has written below its output.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from hdpmanager.engines.base import FoundInputs
@@ -156,7 +156,7 @@ class OutputFolder(Output):
         if self._is_table:
             names = (file.path.removeprefix(f"{self.path}/") for file in self.files if file.is_dir)
             written.update(filter(_OF_A_TABLE.fullmatch, names))
-        above = {name[:index] for name in written for index, each in enumerate(name) if each == "/"}
+        above = folders_above(written)
         is_finished = any(file.path == child(self.path, "_SUCCESS") for file in self.files)
         ours = f"{JOB_FILE}|{TABLE_PART}|{PARTITION_RECORD}" if is_finished else JOB_FILE
         for file in self.files:
@@ -207,6 +207,11 @@ class OutputFolder(Output):
 
     def abandon(self) -> None:
         self._publisher.abandon()
+
+
+def folders_above(names: Iterable[str]) -> set[str]:
+    """Return every folder on the way to each of the relative paths."""
+    return {name[:index] for name in names for index, each in enumerate(name) if each == "/"}
 
 
 def is_ledger(name: str) -> bool:

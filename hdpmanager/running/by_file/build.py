@@ -85,10 +85,10 @@ class FileByFile(Build):
             versions
         ):
             return changed
-        listed = {*ledger.others, *(p.name for each in ledger.files.values() for p in each.parts)}
         parts = {name for name in self._output.entries if re.search("(^|/)part-[^/]*$", name)}
         is_whole = (
-            len(self._done) == len(versions) and parts <= listed <= self._output.entries.keys()
+            len(self._done) == len(versions)
+            and parts <= ledger.names <= self._output.entries.keys()
         )
         return None if is_whole and not self._staged else resume.NOT_WHOLE
 
@@ -96,10 +96,11 @@ class FileByFile(Build):
         if removed := [path for path in self._expected_files() if path not in self._files]:
             warn(f"the output loses what came from {counted(removed, 'removed')}")
         self._map([path for path in self._files if path not in self._done])
-        # A file that is gone may have been the only reason for a wide type in the other parts.
-        while too_wide := self._too_wide():
-            self._map(too_wide)
         tally = self._total()
+        # A file that is gone may have been the only reason for a wide type in the other parts.
+        while too_wide := self._too_wide(tally):
+            self._map(too_wide)
+            tally = self._total()
         if tally.skipped_records > self._plan.options.max_errors:  # Their cause may soon be gone.
             self._waves.withdraw(
                 {path for path, each in self._staged.items() if each.skipped_records}
@@ -164,9 +165,9 @@ class FileByFile(Build):
             setattr(total, name, getattr(news, name))
         return total
 
-    def _too_wide(self) -> list[str]:
+    def _too_wide(self, tally: Tally) -> list[str]:
         with warnings_go_to(lambda _: None):  # The final look at the columns gives these.
-            common = common_columns(self._plan.spec, self._total())
+            common = common_columns(self._plan.spec, tally)
         return columns.too_wide(self._plan.spec.bare_output_format, self._done, common)
 
     def _widen(self, common: dict[str, str]) -> None:

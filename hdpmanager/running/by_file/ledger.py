@@ -43,6 +43,11 @@ class Ledger(NamedTuple):
     others: list[str]
     job_id: str
 
+    @property
+    def names(self) -> set[str]:
+        """The path below the output of each file that the ledger lists."""
+        return {*self.others, *(part.name for each in self.files.values() for part in each.parts)}
+
     def as_bytes(self) -> bytes:
         # The text that describes a part's columns is long, and nearly always the same.
         numbers: dict[str | None, int] = {None: 0}

@@ -12,7 +12,7 @@ from hdpmanager.globs import escape
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.parts import MOVES_FOLDER, new_tag
 from hdpmanager.running.by_file.ledger import Ledger, read_ledger
-from hdpmanager.running.output import OutputFolder, is_ledger
+from hdpmanager.running.output import OutputFolder, folders_above, is_ledger
 
 
 class FilesOutput(OutputFolder):
@@ -62,14 +62,11 @@ class FilesOutput(OutputFolder):
         self._store.mkdir(self.lasting_staging)
         self._store.put_bytes(ledger.as_bytes(), child(self.lasting_staging, name))
         added = {path: name.rpartition("/")[0] for name, path in {**staged, name: name}.items()}
-        names = {part.name for each in ledger.files.values() for part in each.parts}
-        names.update(ledger.others)
-        folders = {name.rpartition("/")[0] for name in names}
-        names |= {each[:end] for each in folders for end in _ends_of_folders(each)}
+        names = ledger.names
         self._moves = Moves(
             base_name(self.lasting_staging),
             added,
-            removed=sorted(self.entries.keys() - names, reverse=True),
+            removed=sorted(self.entries.keys() - names - folders_above(names), reverse=True),
             locked=[""],
             written={name: text.decode() for name, text in texts.items()},
         )
@@ -88,8 +85,3 @@ class FilesOutput(OutputFolder):
 
     def abandon(self) -> None:
         self._mover.abandon()
-
-
-def _ends_of_folders(folder: str) -> list[int]:
-    """Return the lengths at which the path of a folder names that folder, or one above it."""
-    return [index for index, letter in enumerate(f"{folder}/") if letter == "/"]
