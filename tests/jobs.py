@@ -133,3 +133,15 @@ class ByFile(Mapper):
 class ByShop(Mapper):
     def map(self, row):
         self.write_to(f"shop={row['shop']}", row["sold"])
+
+
+class Labelled(Mapper):
+    def setup(self):
+        self.labels = {row["shop"]: row["label"] for row in self.side_input("labels")}
+        self.count("splits")
+        self.count("cached side inputs", int(os.path.exists("../_hdpmanager_side0")))
+
+    def map(self, row):
+        if row["id"] == "0":
+            self.write_to("firsts", 0)
+        yield self.labels[row["shop"]], 1

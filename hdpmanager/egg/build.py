@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 import stat
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -19,10 +20,12 @@ from hdpmanager import core
 from hdpmanager.egg.collecting import collect, matching_files
 from hdpmanager.egg.contents import EggContents, Root, find_module, module_files
 from hdpmanager.errors import InvalidJobError, os_errors
-from hdpmanager.records.libraries import LIBRARIES_LINK
+from hdpmanager.records.libraries import LIBRARIES_LINK, Library
 from hdpmanager.version import __version__
 
 _HERE = Path(__file__).parent
+#: Tasks use nothing in these folders of the gathered libraries. hdfs-native requires the last two.
+_UNUSED = {"tests", "include", "argcomplete", "fsspec"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,11 @@ class EggBuilder:
                     egg = self._built[key] = _build(contents, folder / "job.egg")
             return egg
 
-    def gather(self, modules: frozenset[str]) -> Path:
+    def gather(self, libraries: Iterable[Library]) -> Path | None:
         """Return a folder of links to installed libraries' files, to be shipped beside the egg."""
+        modules = frozenset(each.module for each in libraries if each.extra and each.is_installed)
+        if not modules:
+            return None
         from hdpmanager.egg.requires import resolve
 
         with self._lock:
@@ -65,7 +71,7 @@ class EggBuilder:
                 folder = self._new_folder("libraries") / LIBRARIES_LINK
                 for files in resolve(sorted(modules)).values():
                     for target, source in files.items():
-                        if not {"tests", "include"}.intersection(target.split("/")):
+                        if _UNUSED.isdisjoint(re.split("[/-]", target)):
                             (folder / target).parent.mkdir(parents=True, exist_ok=True)
                             (folder / target).symlink_to(source)
                 self._gathered[modules] = folder

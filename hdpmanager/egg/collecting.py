@@ -32,10 +32,13 @@ class Collected(NamedTuple):
     watched: list[str]
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "hdpmanager")
+
+
 def collect(root: Root, empty_folder: Path) -> Collected:
     question = json.dumps([__version__, asdict(root)])
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    kept = Path(cache, "hdpmanager", f"files-{zlib.crc32(question.encode()) % _KEPT_ANSWERS}.json")
+    kept = cache_folder() / f"files-{zlib.crc32(question.encode()) % _KEPT_ANSWERS}.json"
     with suppress(OSError, ValueError, TypeError):
         asked, names, answer = json.loads(kept.read_bytes())
         found = Collected(*answer)

@@ -15,7 +15,11 @@ from hdpmanager.fs.store import File, Store
 from hdpmanager.launch.task_processes import TaskServers
 from hdpmanager.options.manager import ENGINES, ManagerOptions
 from hdpmanager.plan import JobPlan
+from hdpmanager.records.codecs import codec_of
+from hdpmanager.records.formats.arrow.values import ARROW
 from hdpmanager.records.input_table import InputTable
+from hdpmanager.records.libraries import Library
+from hdpmanager.records.parts import part_name
 from hdpmanager.records.splits import Piece
 from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.outcome import Failure, Tally
@@ -66,6 +70,9 @@ class Monitor(Protocol):
 
     def log(self, line: str) -> None: ...
 
+    def announce(self, text: str) -> None:
+        """Log a step of the run, at a level that users commonly show."""
+
     def printed(self, line: str) -> None:
         """Take a line that the user's code has printed."""
 
@@ -87,10 +94,17 @@ class Work:
     #: This local folder starts empty, and lasts for the run.
     folder: Path
     monitor: Monitor
-    #: This makes a private folder on the store, which lasts for the run.
-    shared_folder: Callable[[], str]
-    #: This gathers the optional libraries for the job's formats and the given files' codecs.
-    libraries: Callable[[Iterable[Piece]], Path | None]
+    #: This returns a folder that holds the installed ones among some libraries, if there are any.
+    gather: Callable[[Iterable[Library]], Path | None]
+
+    def libraries(self, files: Iterable[Piece]) -> set[Library]:
+        """Return the libraries for the job's formats, and for the given files' codecs."""
+        spec = self.plan.spec
+        libraries = {library for form in spec.bare_formats for library in form.libraries}
+        part = part_name(0, spec.bare_output_format, spec.options.compression)
+        paths = {part, *(file.path for file in files)}
+        libraries.update(codec.library for codec in map(codec_of, paths) if codec)
+        return libraries | {ARROW} if self.plan.needs_arrow else libraries
 
     @property
     def pieces(self) -> list[Piece]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import chain, islice
+from typing import Optional
 
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.options.properties import smallest_split
@@ -18,38 +19,51 @@ _SMALLEST_SHARE, _LARGEST_SHARE = MB // 2, 256 * MB
 # Opening a file and making its mapper take about as long as this many bytes of records.
 _FILE_COST = 500
 
+CutterOf = Callable[[Piece], Optional[Cutter]]
+
 
 def cut_input(
-    spec: Spec, files: list[Piece], open_piece: OpenPiece, workers: int, share: int | None
+    spec: Spec,
+    files: list[Piece],
+    open_piece: OpenPiece,
+    workers: int,
+    share: int | None,
+    is_near: Callable[[Piece], bool] = bool,
 ) -> list[list[Piece]]:
-    """Return each map task's pieces. `share` is the bytes per task, if the user has set it."""
+    """Return each map task's pieces, so that each worker gets the same number of bytes.
 
-    def cutter_of(file: Piece) -> Cutter | None:
-        source = spec.inputs[file.input_index]
-        if not spec.options.split or codec_of(file.path) or RECORD_DELIMITER in spec.streaming:
-            return None
-        return source.bare_format.cutter(file, source.reading(spec.max_line_bytes), open_piece)
-
+    `share` is the bytes per task, if the user has set it. A file is read to find its cuts only if
+    it `is_near`.
+    """
     if spec.streaming.get("-inputformat") == N_LINE_INPUT:
         count = max(spec.streaming.number(LINES_PER_MAP, 1), 1)
         return [[piece] for file in files for piece in _by_lines(file, count, open_piece)]
-    return _by_bytes(files, cutter_of, workers, share, smallest_split(spec.options.properties))
-
-
-def _by_bytes(
-    files: list[Piece],
-    cutter_of: Callable[[Piece], Cutter | None],
-    workers: int,
-    share: int | None,
-    smallest: int,
-) -> list[list[Piece]]:
-    """Cut whole `files` into map tasks, so that each worker gets the same number of bytes."""
-    if not files:
-        return []
-    if share is None:
+    if files and share is None:
         total = sum(file.end + _FILE_COST for file in files)
         rounds = -(-total // (workers * _LARGEST_SHARE))
         share = max(-(-total // (workers * rounds)), _SMALLEST_SHARE)
+
+    def cutter_of(file: Piece) -> Cutter | None:
+        return cutter_for(spec, file, open_piece if is_near(file) else None)
+
+    tasks = share_out(spec, files, cutter_of, share or 0, _FILE_COST)
+    ranges = [each for task in tasks for each in task]
+    # Hadoop gives each split a process. Splits share one here only when that would be slow.
+    return [[each] for each in ranges] if len(ranges) <= 4 * workers else tasks
+
+
+def cutter_for(spec: Spec, file: Piece, open_piece: OpenPiece | None) -> Cutter | None:
+    source = spec.inputs[file.input_index]
+    if not spec.options.split or codec_of(file.path) or RECORD_DELIMITER in spec.streaming:
+        return None
+    return source.bare_format.cutter(file, source.reading(spec.max_line_bytes), open_piece)
+
+
+def share_out(
+    spec: Spec, files: list[Piece], cutter_of: CutterOf, share: int, file_cost: int
+) -> list[list[Piece]]:
+    """Cut whole `files` into tasks of about `share` bytes. Each piece counts `file_cost` more."""
+    smallest = smallest_split(spec.options.properties)
     tasks: list[list[Piece]] = []
     room = 0
     for file in files:
@@ -63,13 +77,11 @@ def _by_bytes(
             if end - start > size + share // 20 and (cutter := cutter or cutter_of(file)):
                 end = cutter(start + size)
             tasks[-1].append(file._replace(start=start, end=end))
-            room -= end - start + _FILE_COST
+            room -= end - start + file_cost
             start = end
             if end == file.end:
                 break
-    ranges = [each for task in tasks for each in task]
-    # Hadoop gives each split a process. Splits share one here only when that would be slow.
-    return [[each] for each in ranges] if len(ranges) <= 4 * workers else tasks
+    return tasks
 
 
 def _by_lines(file: Piece, count: int, open_piece: OpenPiece) -> list[Piece]:

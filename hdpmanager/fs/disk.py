@@ -13,7 +13,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from hdpmanager.errors import (
     OutputExistsError,
@@ -23,6 +23,8 @@ from hdpmanager.fs.store import DirectStore, File
 
 
 class DiskStore(DirectStore):
+    at_once = 1
+
     def stat(self, path: str) -> File | None:
         with os_errors(f"look at {path}"), suppress(FileNotFoundError, NotADirectoryError):
             try:
@@ -47,9 +49,13 @@ class DiskStore(DirectStore):
             names = filter(matches, os.listdir(folder))
         return [file for name in names if (file := self.stat(os.path.join(folder, name)))]
 
-    def open(self, path: str, mode: str) -> Any:
+    def open_sized(self, path: str, size: int) -> BinaryIO:
         with os_errors(f"open {path}"):
-            return open(path, mode)
+            return open(path, "rb")
+
+    def create(self, path: str) -> BinaryIO:
+        with os_errors(f"open {path}"):
+            return open(path, "xb")
 
     def put(self, local: Path, path: str) -> None:
         with os_errors(f"copy {local}"):

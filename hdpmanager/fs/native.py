@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 import io
+import os
 import re
+import socket
 import stat
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import hdfs_native
 
 from hdpmanager.errors import HadoopFileNotFoundError
 from hdpmanager.fs.native_calls import CannotServe, call
 from hdpmanager.fs.paths import base_name, parent
+from hdpmanager.fs.ranges import RangeReader
 from hdpmanager.fs.site_files import UMASK
 from hdpmanager.fs.store import DirectStore, File, Store, mode_of
 from hdpmanager.globs import split_origin
+from hdpmanager.records.streams import Written
 
 T = TypeVar("T")
 
 _DEFAULT_PORT = 8020
 #: A call may take this long. While a pair of NameNodes fails over, neither answers.
 _SECONDS, _SECONDS_FOR_A_PAIR = 30, 300
-_CHUNK_BYTES = 2**22
+_TOKENS_BY_NUMBER = "hadoop.security.token.service.use_ip"
 
 
 class NativeStore(DirectStore):
@@ -34,10 +39,10 @@ class NativeStore(DirectStore):
         """Connect, or raise `CannotServe`. `shell` takes the files that hdfs-native cannot."""
         address = origin.removeprefix("hdfs://")
         is_pair = f"dfs.ha.namenodes.{address}" in site
-        # hdfs-native takes any host without a port for a name service.
-        self._url = origin if is_pair or ":" in address else f"{origin}:{_DEFAULT_PORT}"
+        self._url = origin if is_pair else _with_port(address, site)
         self._seconds = _SECONDS_FOR_A_PAIR if is_pair else _SECONDS
         self._shell = shell
+        self._has_refused_a_file = False
         self._client_wants_trash = site.get("fs.trash.interval", "0").strip("0.") != ""
         if not re.fullmatch("[0-7]+", umask := site.get(UMASK, "022")):
             raise CannotServe(f"cannot reach {origin}: {UMASK} is not in octal")
@@ -61,18 +66,22 @@ class NativeStore(DirectStore):
             files += (_file(origin, status) for status in page)
         return [file for file in files if matches(base_name(file.path))]
 
+    def open_sized(self, path: str, size: int) -> BinaryIO:
+        action = f"read {path}"
+        reader = self._call(action, self._client.read, split_origin(path)[1])
+        fetch = partial(self._call, action, reader.read_range)
+        return io.BufferedReader(RangeReader(lambda at, end: fetch(at, end - at), reader.size))
+
     @contextmanager
-    def open(self, path: str, mode: str) -> Iterator[Any]:
-        action = f"{'read' if mode == 'rb' else 'write'} {path}"
-        bare = split_origin(path)[1]
-        if mode == "rb":
-            inner: Any = self._call(action, self._client.read, bare)
-        else:
-            options = hdfs_native.WriteOptions(permission=0o666 & self._allowed)
-            inner = self._call(action, self._client.create, bare, options)
-        stream = _Stream(inner, lambda *call: self._call(action, *call))
-        yield io.BufferedReader(stream, _CHUNK_BYTES) if mode == "rb" else stream
-        self._call(action, inner.close)
+    def create(self, path: str) -> Iterator[BinaryIO]:
+        action, mode = f"write {path}", 0o666 & self._allowed
+        options = hdfs_native.WriteOptions(permission=mode)
+        writer = self._call(action, self._client.create, split_origin(path)[1], options)
+        yield cast(BinaryIO, Written(partial(self._call, action, writer.write)))
+        self._call(action, writer.close)
+
+    def can_seek(self, path: str) -> bool:
+        return not self._has_refused_a_file
 
     def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
         for index in range(len(files)):
@@ -81,6 +90,7 @@ class NativeStore(DirectStore):
             except CannotServe:  # This happens in an encryption zone, for example.
                 if not self._shell:
                     raise
+                self._has_refused_a_file = True
                 yield from self._shell.read(files[index:])
                 return
 
@@ -136,28 +146,14 @@ class NativeStore(DirectStore):
         return call(f"{action} on {self._url}", self._seconds, function, *arguments)
 
 
-class _Stream(io.RawIOBase):
-    def __init__(self, inner: Any, call: Callable[..., Any]) -> None:
-        self._inner = inner
-        self._call = call
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._inner.seek(offset, whence)
-        return int(self._inner.tell())
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._call(self._inner.read, len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def write(self, data: Any) -> int:
-        return int(self._call(self._inner.write, data))
+def _with_port(address: str, site: Mapping[str, str]) -> str:
+    """Return a lone NameNode's URL. hdfs-native takes a host without a port for a name service."""
+    host, _, port = address.partition(":")
+    # A token names its NameNode by number, and hdfs-native finds it only under the same spelling.
+    if "HADOOP_TOKEN_FILE_LOCATION" in os.environ and site.get(_TOKENS_BY_NUMBER) != "false":
+        with suppress(OSError):
+            host = socket.gethostbyname(host)
+    return f"hdfs://{host}:{port or _DEFAULT_PORT}"
 
 
 def _file(origin: str, status: Any) -> File:

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import io
 import shutil
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import fsspec
 
@@ -24,14 +23,13 @@ from hdpmanager.errors import (
 )
 from hdpmanager.fs.paths import base_name, child
 from hdpmanager.fs.ranges import RangeReader
-from hdpmanager.fs.store import DirectStore, File
+from hdpmanager.fs.side_by_side import side_by_side
+from hdpmanager.fs.store import DirectStore, File, leaves_of
 from hdpmanager.records.lines import MB
-
-T = TypeVar("T")
 
 #: An empty folder exists only as an object of this name inside it. Listings leave it out.
 _PLACEHOLDER = ".hdpmanager-folder"
-_REQUESTS_AT_ONCE, _LARGE_FILES_AT_ONCE = 16, 3
+_LARGE_FILES_AT_ONCE = 3
 _SMALL_FILE_BYTES = 2 * MB
 #: These are S3's limits for an upload in blocks.
 _LEAST_BLOCK_MB, _MOST_BLOCKS = 5, 10_000
@@ -125,11 +123,11 @@ class ObjectStore(DirectStore):
         return io.BufferedReader(RangeReader(fetch, size))
 
     def put(self, local: Path, path: str) -> None:
-        leaves = list(_leaves(local, path))
+        leaves = list(leaves_of(local, path))
         with _errors(f"copy {local} to {path}"):
             large = [pair for pair in leaves if pair[0].stat().st_size > _SMALL_FILE_BYTES]
-            _for_each(self._put_small, set(leaves).difference(large))
-            _for_each(self._put_large, large, _LARGE_FILES_AT_ONCE)
+            side_by_side(self._put_small, set(leaves).difference(large))
+            side_by_side(self._put_large, large, _LARGE_FILES_AT_ONCE)
 
     def _put_small(self, pair: tuple[Path, str]) -> None:
         if pair[0].is_dir():
@@ -169,30 +167,30 @@ class ObjectStore(DirectStore):
         with _errors(f"move {min(targets, default='')}"):
             copies = {
                 key: self._key(targets[source]) + key.removeprefix(self._key(source))
-                for source, keys in zip(targets, _for_each(self._keys, targets))
+                for source, keys in zip(targets, side_by_side(self._keys, targets))
                 for key in keys
             }
             if targets and not copies:
                 raise FileNotFoundError
             # Other tools mark a folder by an empty object whose name ends in a slash.
             wanted = [key for key in copies if not key.endswith("/")]
-            _for_each(lambda key: self._fs.cp_file(key, copies[key]), wanted)
-            _for_each(self._fs.rm_file, copies)
-            _for_each(
+            side_by_side(lambda key: self._fs.cp_file(key, copies[key]), wanted)
+            side_by_side(self._fs.rm_file, copies)
+            side_by_side(
                 self._remove_real_folders,
                 [each for each in targets if self._key(each) not in copies],
             )
 
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
         with _errors(f"remove {min(paths, default='')}"), suppress(FileNotFoundError):
-            keys = {key for keys in _for_each(self._keys, paths) for key in keys}
-            _for_each(self._fs.rm_file, keys)
-            _for_each(self._remove_real_folders, [p for p in paths if self._key(p) not in keys])
+            keys = {key for keys in side_by_side(self._keys, paths) for key in keys}
+            side_by_side(self._fs.rm_file, keys)
+            side_by_side(self._remove_real_folders, [p for p in paths if self._key(p) not in keys])
 
     def remove_if_empty(self, folder: str) -> None:
         own = {f"{self._key(folder)}/{name}" for name in ("", _PLACEHOLDER)}
         with _errors(f"remove {folder}"):
-            _for_each(self._fs.rm_file, own.intersection(self._keys(folder)))
+            side_by_side(self._fs.rm_file, own.intersection(self._keys(folder)))
             self._remove_real_folders(folder)
 
     def _remove_real_folders(self, path: str) -> bool:
@@ -226,25 +224,6 @@ def _literal(name: str) -> str:
             "?versionId=. Copy it to a plain name with another tool."
         )
     return name
-
-
-def _leaves(local: Path, path: str) -> Iterator[tuple[Path, str]]:
-    """Yield the files and the empty folders in `local`, each with its new path."""
-    entries = list(local.iterdir()) if local.is_dir() else []
-    if not entries:
-        yield local, path
-    for entry in entries:
-        yield from _leaves(entry, child(path, entry.name))
-
-
-def _for_each(
-    request: Callable[[T], Any], items: Iterable[T], at_once: int = _REQUESTS_AT_ONCE
-) -> list[Any]:
-    try:
-        with ThreadPoolExecutor(at_once) as pool:
-            return list(pool.map(request, items))
-    except RuntimeError:  # No thread starts during the clean-up at exit.
-        return list(map(request, items))
 
 
 @contextmanager

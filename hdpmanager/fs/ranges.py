@@ -6,19 +6,24 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from hdpmanager.records.lines import MB
+from hdpmanager.records.lines import BLOCK_BYTES, MB
 
-_FIRST_FETCH, _LARGEST_FETCH = MB // 8, 8 * MB
+_LEAST_FETCH, _LARGEST_FETCH = 16 * 1024, 8 * MB
 
 
 class RangeReader(io.RawIOBase):
-    """Reads a file by ranges, which start small after a seek and grow while reading goes on."""
+    """Reads a file by ranges, which start small after a seek and grow while reading goes on.
+
+    A read of more than two blocks fetches only what it asks for. Arrow reads a column in that way,
+    and the bytes that follow belong to another column, which may not be wanted.
+    """
 
     def __init__(self, fetch: Callable[[int, int], bytes], size: int) -> None:
         self._fetch = fetch
         self._size = size
         self._position = 0
         self._start, self._data = 0, b""
+        self._ahead = 0
 
     def readable(self) -> bool:
         return True
@@ -35,8 +40,11 @@ class RangeReader(io.RawIOBase):
             return 0
         offset = self._position - self._start
         if not 0 <= offset < len(self._data):
-            ahead = min(2 * offset, _LARGEST_FETCH) if offset == len(self._data) else 0
-            end = min(self._position + max(len(buffer), ahead, _FIRST_FETCH), self._size)
+            is_small = len(buffer) <= 2 * BLOCK_BYTES
+            ahead = self._ahead if is_small and offset == len(self._data) else 0
+            wanted = max(len(buffer), ahead, _LEAST_FETCH)
+            self._ahead = min(2 * wanted, _LARGEST_FETCH) if is_small else 0
+            end = min(self._position + wanted, self._size)
             self._start, self._data, offset = self._position, self._fetch(self._position, end), 0
         data = memoryview(self._data)[offset : offset + len(buffer)]
         buffer[: len(data)] = data

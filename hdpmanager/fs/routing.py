@@ -50,9 +50,8 @@ class RoutingStore(Store):
         shares = groupby(files, lambda file: self._for(file.path))
         return [time for store, share in shares for time in store.milliseconds(list(share))]
 
-    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
-        shares = groupby(files, lambda file: self._for(file.path))
-        return [end for store, share in shares for end in store.endings(list(share), size)]
+    def lines_of(self, pattern: str) -> Generator[bytes, None, None]:
+        return self._for(pattern).lines_of(pattern)
 
     def can_seek(self, path: str) -> bool:
         return self._for(path).can_seek(path)

@@ -22,7 +22,7 @@ _ENTRY = re.compile(
     r"([-dl][-rwxsStT]{9})\+? +(-|\d+) (.*?) +(\d+) (\d{4}-\d\d-\d\d \d\d:\d\d) (.+)", re.DOTALL
 )
 _MISSING = re.compile(r"': No such file or directory$|[iI]s not a directory\)?$")
-_ARGUMENT_BYTES = 100_000
+_ARGUMENT_BYTES = 500_000
 
 
 class ShellStore(Store):
@@ -84,13 +84,18 @@ class ShellStore(Store):
                 finally:
                     process.kill()
 
-    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
-        # -tail starts a JVM for each file, so it pays only for large files.
-        small = [file for file in files if file.size < 2**26]
-        endings = dict(zip(small, super().endings(small, size)))
-        for file in set(files).difference(small):
-            endings[file] = self.call("-tail", file.path).encode("utf-8", "surrogateescape")[-size:]
-        return [endings[file] for file in files]
+    def lines_of(self, pattern: str) -> Generator[bytes, None, None]:
+        with tempfile.TemporaryFile() as log, self._start(["-cat", pattern], log) as process:
+            assert process.stdout
+            try:
+                yield from process.stdout
+                if process.wait():
+                    log.seek(0)
+                    error = _error(["-cat"], log.read())
+                    if not isinstance(error, HadoopFileNotFoundError):
+                        raise error
+            finally:
+                process.kill()
 
     def put(self, local: Path, path: str) -> None:
         self.call("-put", local.as_uri(), escape(path))

@@ -6,13 +6,17 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from hdpmanager import globs
 from hdpmanager.fs.paths import base_name, child, is_object_store, parent
+from hdpmanager.fs.side_by_side import REQUESTS_AT_ONCE, side_by_side
+
+_FILES_IN_MEMORY = 200
 
 
 class File(NamedTuple):
@@ -75,6 +79,14 @@ class Store(ABC):
     def remove(self, paths: Sequence[str], trash: bool = False) -> None:
         """Remove recursively what exists, to the site's trash if asked and if there is one."""
 
+    @abstractmethod
+    def lines_of(self, pattern: str) -> Generator[bytes, None, None]:
+        """Yield the lines of all the small files that match. Each must end with a line break."""
+
+    @abstractmethod
+    def move_into(self, paths: Sequence[str], folder: str) -> None:
+        """Move paths into an existing `folder`, where their names are free."""
+
     def stat(self, path: str) -> File | None:
         return next(iter(self.glob([globs.escape(path)])), None)
 
@@ -99,11 +111,6 @@ class Store(ABC):
     def make_parents(self, path: str) -> None:
         self.mkdir(parent(path))
 
-    def move_into(self, paths: Sequence[str], folder: str) -> None:
-        """Move paths into an existing `folder`, where their names are free."""
-        for path in paths:
-            self.rename(path, child(folder, base_name(path)))
-
     def remove_if_empty(self, folder: str) -> None:
         """Remove a folder if it is empty. Only object stores need this."""
         raise NotImplementedError
@@ -116,18 +123,6 @@ class Store(ABC):
     def milliseconds(self, files: Sequence[File]) -> list[int]:
         """Return when each file was modified, in milliseconds since the epoch."""
         return [round(file.modified.timestamp() * 1000) for file in files]
-
-    def endings(self, files: Sequence[File], size: int) -> list[bytes]:
-        """Return the last `size` bytes of each file. `size` is at most a kilobyte."""
-        endings: list[bytes] = []
-        for stream in self.read(files):
-            if stream.seekable():
-                stream.seek(max(0, files[len(endings)].size - size))
-            ending = b""
-            while data := stream.read(2**20):
-                ending = (ending + data)[-size:]
-            endings.append(ending)
-        return endings
 
     def has_rename(self, path: str) -> bool:
         return not is_object_store(path)
@@ -150,6 +145,9 @@ class Store(ABC):
 class DirectStore(Store):
     """Matches globs and walks trees in Python, for a file system whose calls are cheap."""
 
+    #: Up to this many independent requests are made at the same time.
+    at_once = REQUESTS_AT_ONCE
+
     @abstractmethod
     def stat(self, path: str) -> File | None: ...
 
@@ -157,13 +155,13 @@ class DirectStore(Store):
     def children(self, folder: str, matches: Callable[[str], object] = bool) -> list[File]:
         """Return the entries of a folder whose names `matches` accepts."""
 
-    def open(self, path: str, mode: str) -> Any:
-        """Open a file to read ("rb") or a new one to write ("xb"), for `open_sized` and `put`."""
-        raise NotImplementedError
+    @abstractmethod
+    def open_sized(self, path: str, size: int) -> BinaryIO:
+        """Open a file of known size, as a stream that can seek."""
 
-    def open_sized(self, path: str, size: int) -> Any:
-        """Open a file of known size for reading."""
-        return self.open(path, "rb")
+    def create(self, path: str) -> AbstractContextManager[BinaryIO]:
+        """Open a new file, for `put`."""
+        raise NotImplementedError
 
     def may_list(self, path: str) -> bool:
         """Return whether `children` can be asked about a path."""
@@ -177,38 +175,57 @@ class DirectStore(Store):
         return True
 
     def glob(self, patterns: Sequence[str]) -> list[File]:
-        found = {
-            file.path: file
+        found: dict[str, File] = {}
+        level = [
+            (globs.split_origin(pattern)[0] + "/", names)
             for pattern in patterns
             for names in globs.alternatives(pattern)
-            for file in self._matches(globs.split_origin(pattern)[0] + "/", names)
-        }
+        ]
+        while level:
+            steps, level = side_by_side(self._step, level, self.at_once), []
+            for files, names in steps:
+                if names:
+                    level += [(file.path, names) for file in files if file.is_dir]
+                else:
+                    found.update((file.path, file) for file in files)
         return list(found.values())
 
-    def _matches(self, path: str, names: list[globs.Name]) -> Iterator[File]:
+    def _step(self, place: tuple[str, list[globs.Name]]) -> tuple[list[File], list[globs.Name]]:
+        """Follow a glob's names through the next wildcard. Return its matches, and the rest."""
+        path, names = place
         while names and names[0].literal is not None:
             path, names = child(path, names[0].literal), names[1:]
         if not names:
-            yield from filter(None, [self.stat(path)])
-        elif self.may_list(path):
-            for each in self.children(path, names[0].matches):
-                yield from self._matches(each.path, names[1:]) if names[1:] else [each]
+            return list(filter(None, [self.stat(path)])), []
+        return self.children(path, names[0].matches) if self.may_list(path) else [], names[1:]
 
     def walk(self, patterns: Sequence[str], visible_only: bool = False) -> list[File]:
-        waiting = self.glob(patterns)
-        found = {file.path: file for file in waiting if not file.is_dir}
-        while waiting:
-            file = waiting.pop()
-            is_passed_over = visible_only and globs.is_hidden(base_name(file.path))
-            if (
-                file.is_dir
-                and not is_passed_over
+        level = self.glob(patterns)
+        found = {file.path: file for file in level if not file.is_dir}
+        while level:
+            folders = [
+                file.path
+                for file in level
+                if file.is_dir
+                and not (visible_only and globs.is_hidden(base_name(file.path)))
                 and not (file.path in found and self.leads_back(file.path))
-            ):
-                children = self.children(file.path)
-                found.update((each.path, each) for each in children)
-                waiting += children
+            ]
+            level = list(chain.from_iterable(side_by_side(self.children, folders, self.at_once)))
+            found.update((file.path, file) for file in level)
         return list(found.values())
+
+    def lines_of(self, pattern: str) -> Generator[bytes, None, None]:
+        files = sorted(self.glob([pattern]), key=lambda file: file.path)
+        for start in range(0, len(files), _FILES_IN_MEMORY):
+            some = files[start : start + _FILES_IN_MEMORY]
+            for content in side_by_side(self.read_bytes, some, self.at_once):
+                yield from content.splitlines(True)
+
+    def move_into(self, paths: Sequence[str], folder: str) -> None:
+        def move(path: str) -> None:
+            self.rename(path, child(folder, base_name(path)))
+
+        side_by_side(move, paths, self.at_once)
 
     def read(self, files: Sequence[File]) -> Generator[Any, None, None]:
         for file in files:
@@ -216,11 +233,23 @@ class DirectStore(Store):
                 yield stream
 
     def put(self, local: Path, path: str) -> None:
+        leaves = list(leaves_of(local, path))
+        files = [(source, target) for source, target in leaves if not source.is_dir()]
         if local.is_dir():
-            entries = [entry for entry in local.iterdir() if str(entry) != path]
-            self.mkdir(path)
-            for entry in entries:
-                self.put(entry, child(path, entry.name))
-        else:
-            with local.open("rb") as source, self.open(path, "xb") as target:
-                shutil.copyfileobj(source, target, 2**20)
+            empty = {target for _, target in leaves}.difference(target for _, target in files)
+            folders = empty.union(parent(target) for _, target in files)
+            side_by_side(self.mkdir, sorted(folders), self.at_once)
+        side_by_side(self._put_file, files, self.at_once)
+
+    def _put_file(self, pair: tuple[Path, str]) -> None:
+        with pair[0].open("rb") as source, self.create(pair[1]) as target:
+            shutil.copyfileobj(source, target, 2**20)
+
+
+def leaves_of(local: Path, path: str) -> Iterator[tuple[Path, str]]:
+    """Yield the files and the empty folders in `local`, each with its new path."""
+    entries = list(local.iterdir()) if local.is_dir() else []
+    if not entries:
+        yield local, path
+    for entry in entries:
+        yield from leaves_of(entry, child(path, entry.name))

@@ -10,6 +10,7 @@ from hdpmanager.options.streaming import READERS
 
 REDUCES = ("mapreduce.job.reduces", "mapred.reduce.tasks")
 SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
+LARGEST_SPLIT = "mapreduce.input.fileinputformat.split.maxsize"
 # Each string below is the start of a property's name, today's or an older one.
 #: These change how lines are divided into keys and values, partitioned or ordered.
 RESHAPING = (
@@ -64,6 +65,12 @@ def changes_result(name: str) -> bool:
 def smallest_split(properties: Mapping[str, str]) -> int:
     """Return the minimum split size, or 0. Jobs set it to keep each file with one mapper."""
     text = properties.get(SMALLEST_SPLIT) or properties.get("mapred.min.split.size", "")
+    return int(text) if text.isdecimal() else 0
+
+
+def largest_split(properties: Mapping[str, str]) -> int:
+    """Return the maximum split size, or 0."""
+    text = properties.get(LARGEST_SPLIT) or properties.get("mapred.max.split.size", "")
     return int(text) if text.isdecimal() else 0
 
 

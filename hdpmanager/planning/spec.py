@@ -108,7 +108,7 @@ def finish_spec(kind: Kind, spec: Spec, options: JobOptions) -> Spec:
     is_table = isinstance(spec.bare_output_format, TableFormat)
     return spec._replace(
         sampling=_for_sampling(spec) if needs_sample else None,
-        rewriting=_for_rewriting(spec) if is_table else None,
+        rewriting=_over_parts(spec, "rewriting") if is_table else None,
     )
 
 
@@ -119,17 +119,18 @@ def _for_sampling(spec: Spec) -> Spec:
     ]
     rules = spec.shuffle._replace(reducers=0, sampled_ranges=spec.shuffle.reducers)
     spec = spec.with_options(arguments, compression=None, part_mb=None, **_map_only(spec))
-    return spec._replace(combiner=None, output="raw", shuffle=rules)
+    spec = spec._replace(combiner=None, output="raw", shuffle=rules)
+    return spec._replace(merging=_over_parts(spec, "merging")._replace(shuffle=rules))
 
 
-def _for_rewriting(spec: Spec) -> Spec:
+def _over_parts(spec: Spec, kind: str) -> Spec:
     """Return a spec whose tasks take whole parts, and run none of the user's code."""
     arguments = [each for each in spec.streaming.arguments if each.option in GENERIC_OPTIONS]
     spec = spec.with_options(arguments, max_errors=0, **_map_only(spec))
     return Spec(
         spec.options,
         spec.streaming,
-        kind="rewriting",
+        kind=kind,
         inputs=(Source(serializer=WholeFile(binary=True)),),
         output=spec.output,
         memory_bytes=spec.memory_bytes,

@@ -28,6 +28,10 @@ class Piece(NamedTuple):
     def whole(cls, input_index: int, path: str, size: int) -> Piece:
         return cls(input_index, path, 0, size, size)
 
+    @property
+    def is_whole(self) -> bool:
+        return self.end - self.start == self.file_size
+
 
 #: Opens the whole file that a piece belongs to, without decompressing it.
 OpenPiece = Callable[[Piece], AbstractContextManager[BinaryIO]]

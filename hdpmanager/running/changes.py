@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from hdpmanager.engines.base import FoundInputs
 from hdpmanager.errors import HdpError, TaskError
 from hdpmanager.fs.matching import walk
+from hdpmanager.fs.side_by_side import side_by_side
 from hdpmanager.fs.store import File, Store
 from hdpmanager.warning import warn
 
@@ -56,9 +57,12 @@ class InputWatch:
             )
 
     def _sample(self, files: list[File]) -> dict[str, bytes | None]:
-        return {file.path: self._spread_over(file) for file in files}
+        samples = side_by_side(self._spread_over, files)
+        return {file.path: sample for file, sample in zip(files, samples)}
 
     def _spread_over(self, file: File) -> bytes | None:
+        if not self._store.can_seek(file.path):  # A store may learn that only from its first read.
+            return None
         # If the file cannot be read, a task will say why.
         with suppress(HdpError, OSError), closing(self._store.read([file])) as streams:
             stream, size = next(streams), min(file.size, _SAMPLE_BYTES)

@@ -6,7 +6,8 @@ import codecs
 import os
 import re
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
+from itertools import compress
 
 from hdpmanager import globs
 from hdpmanager.engines.base import FoundInput, FoundInputs
@@ -21,6 +22,7 @@ from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.listing import read_listing
 from hdpmanager.fs.matching import matches
 from hdpmanager.fs.paths import LOCAL, Paths, base_name, child, parent
+from hdpmanager.fs.side_by_side import side_by_side
 from hdpmanager.fs.store import File, Store
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.codecs import codec_of, decompressed
@@ -149,7 +151,8 @@ def check_byte_order_marks(plan: JobPlan, inputs: FoundInputs, store: Store) -> 
             "utf-8"
         ):
             continue
-        if file := next((file for file in found.files if _has_mark(file, store)), None):
+        marked = side_by_side(partial(_has_mark, store), found.files)
+        if file := next(compress(found.files, marked), None):
             problem = (
                 f"{file.path} starts with the BOM of UTF-8, but is read as {source.encoding}, "
                 'which garbles its accents. Give it an Input of its own, with encoding="utf-8".'
@@ -159,7 +162,7 @@ def check_byte_order_marks(plan: JobPlan, inputs: FoundInputs, store: Store) -> 
             warn(problem)  # The user may have chosen latin-1 to pass bytes through.
 
 
-def _has_mark(file: File, store: Store) -> bool:
+def _has_mark(store: Store, file: File) -> bool:
     return store.can_seek(file.path) and head_of(file, store, len(BOM)) == BOM
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from hdpmanager.egg.build import EggBuilder
 from hdpmanager.engines.base import Engine, FoundInput, FoundInputs, TaskFailed, Work
@@ -16,10 +15,6 @@ from hdpmanager.fs.scratch import Scratch
 from hdpmanager.fs.store import File
 from hdpmanager.globs import escape
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.codecs import codec_of
-from hdpmanager.records.formats.arrow.values import ARROW
-from hdpmanager.records.parts import part_name
-from hdpmanager.records.splits import Piece
 from hdpmanager.running.changes import InputWatch
 from hdpmanager.running.failures import root_cause, task_error
 from hdpmanager.running.input_checks import check_byte_order_marks
@@ -28,6 +23,11 @@ from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.outcome import Tally
 from hdpmanager.worker.shuffle.rules import KeyCuts
 from hdpmanager.worker.shuffle.sampling import find_cuts
+from hdpmanager.worker.spec import Spec
+
+#: If more map tasks than this have left a sample of their keys, other tasks merge those first.
+_MOST_SAMPLES = 50
+_NOTHING_SHARED = SharedInputs()
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,18 @@ class Passes:
     def _find_key_cuts(self, inputs: FoundInputs) -> KeyCuts:
         """Return the reducers' key ranges for `sort_keys`, from a sampling pass of the mappers."""
         plan, store = self.plan, self.store
-        if not plan.spec.sampling:
+        if not (sampling := plan.spec.sampling):
             return ()
-        sampling = replace(plan, name=f"{plan.name} (sampling)", spec=plan.spec.sampling)
-        folder = child(self._shared_folder(), "samples")
-        self._run(sampling, inputs, SharedInputs(), folder)
-        with closing(store.read(store.glob([child(escape(folder), "part-*")]))) as streams:
-            return find_cuts(plan.spec.shuffle.reducers, (stream.read() for stream in streams))
+        folder = self.cleanup.enter_context(self._scratch.shared_folder())
+        pattern = child(escape(folder), "samples/part-*")
+        own_plan = replace(plan, name=f"{plan.name} (sampling)", spec=sampling)
+        self._run(own_plan, inputs, SharedInputs(), child(folder, "samples"))
+        if len(samples := store.glob([pattern])) > _MOST_SAMPLES:
+            assert sampling.merging
+            self._run_own("merging samples", sampling.merging, samples, child(folder, "merged"))
+            pattern = child(escape(folder), "merged/part-*")
+        with closing(store.lines_of(pattern)) as lines:
+            return find_cuts(plan.spec.shuffle.reducers, lines)
 
     def rewrite(self, parts: Mapping[File, tuple[str, str]], target: str) -> None:
         """Let tasks copy parts into a new folder, each under the given name and columns."""
@@ -87,10 +92,22 @@ class Passes:
             "would spare that."
         )
         rewrites = {file.path: each for file, each in parts.items()}
-        inputs = FoundInputs(globs_for(rewrites)[:1], [FoundInput(0, list(parts), [])], [], [])
-        plan = replace(plan, name=f"{plan.name} (one schema)", spec=plan.spec.rewriting, filters={})
-        self._run(plan, inputs, SharedInputs(rewrites=rewrites), target)
+        shared = SharedInputs(rewrites=rewrites)
+        self._run_own("one schema", plan.spec.rewriting, list(parts), target, shared)
         self.monitor.began("publish")
+
+    def _run_own(
+        self,
+        title: str,
+        spec: Spec,
+        files: list[File],
+        target: str,
+        shared: SharedInputs = _NOTHING_SHARED,
+    ) -> None:
+        """Run one of the library's own jobs over files that an earlier pass has written."""
+        inputs = FoundInputs(globs_for([files[0].path]), [FoundInput(0, files, [])], [], [])
+        plan = replace(self.plan, name=f"{self.plan.name} ({title})", spec=spec, filters={})
+        self._run(plan, inputs, shared, target)
 
     def stop_if_cancelled(self) -> None:
         if self.monitor.cancelled.is_set():
@@ -100,33 +117,9 @@ class Passes:
         self.stop_if_cancelled()
         folder = self._scratch.new_folder("run")
         self.cleanup.callback(self._scratch.discard, folder)
-        work = Work(
-            plan,
-            inputs,
-            shared,
-            staging,
-            folder,
-            self.monitor,
-            self._shared_folder,
-            self._libraries,
-        )
+        work = Work(plan, inputs, shared, staging, folder, self.monitor, self._eggs.gather)
         try:
             with self.monitor.watching(plan.name, bool(plan.spec.shuffle.sampled_ranges)):
                 return self.engine.run(work)
         except TaskFailed as failed:
             raise task_error(root_cause(failed.failure, work, self.store), self.store) from None
-
-    def _shared_folder(self) -> str:
-        return self.cleanup.enter_context(self._scratch.shared_folder())
-
-    def _libraries(self, files: Iterable[Piece]) -> Path | None:
-        spec = self.plan.spec
-        libraries = [library for form in spec.bare_formats for library in form.libraries]
-        libraries += [ARROW] if self.plan.needs_arrow else []
-        part = part_name(0, spec.bare_output_format, spec.options.compression)
-        paths = {part, *(file.path for file in files)}
-        libraries += [codec.library for codec in map(codec_of, paths) if codec]
-        modules = frozenset(
-            each.module for each in set(libraries) if each.extra and each.is_installed
-        )
-        return self._eggs.gather(modules) if modules else None

@@ -14,6 +14,7 @@ from hdpmanager.fs.disk import DiskStore
 from hdpmanager.interpreter import integers_of_any_size
 from hdpmanager.launch.shipped_files import unpack_shipped
 from hdpmanager.records.formats.base import RecordFormat
+from hdpmanager.records.lines import split_lines
 from hdpmanager.records.parts import SKIPPED_FOLDER
 from hdpmanager.records.splits import Piece, Split
 from hdpmanager.running.failures import give_warnings
@@ -62,7 +63,8 @@ def run_here(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> SimulatedJob:
     reducers = run.spec.shuffle.reducers
     if run.spec.sampling:
         _map_all(kind, sampling := run.again(run.spec.sampling), inputs)
-        run.shared = run.shared._replace(key_cuts=find_cuts(reducers, sampling.files.values()))
+        lines = split_lines(b"".join(sampling.files.values()))
+        run.shared = run.shared._replace(key_cuts=find_cuts(reducers, lines))
     check = _map_all(kind, run, inputs)
     if reducers:
         reduce_all(kind, run, SecondPassWatch().watching)
@@ -80,7 +82,8 @@ def _map_all(kind: PythonKind, run: MemoryRun, inputs: Inputs) -> CombinerCheck 
         sink = kind.map_sink(context, write)
         check = CombinerCheck(kind, run, context, sink) if run.spec.combiner else None
         for split, form in inputs(run.spec):
-            variables = input_variables(Piece.whole(0, split.path, 0)) if split.path else {}
+            piece = Piece.whole(0, split.path or "", 0)
+            variables = input_variables(piece, context.host.uri_of(piece)) if split.path else {}
             with _variables(variables), noting_place(context):
                 kind.map_split(context, split, check or sink, form)
         sink.close()

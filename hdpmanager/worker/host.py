@@ -83,10 +83,13 @@ class Host:
         """Open all of the piece's file as it is stored, in a stream that can seek."""
         raise NotImplementedError
 
+    def uri_of(self, piece: Piece) -> str:
+        return f"file:{piece.path}" if piece.path.startswith("/") else piece.path
+
     @contextmanager
     def split(self, piece: Piece) -> Iterator[Split]:
         """Open one of the `pieces` for its mapper."""
-        os.environ.update(input_variables(piece))
+        os.environ.update(input_variables(piece, self.uri_of(piece)))
         with self.open(piece) as file:
             yield FileSplit(piece, file, self.advance, self.open)
 
@@ -205,13 +208,9 @@ class Host:
         """Clear away the leftovers, so that the next split begins as in a new process."""
 
 
-def input_variables(piece: Piece, uri: str | None = None) -> dict[str, str]:
+def input_variables(piece: Piece, uri: str) -> dict[str, str]:
     """Return the variables by which Streaming describes a split, under new and old names."""
-    values = {
-        "file": uri or (f"file:{piece.path}" if piece.path.startswith("/") else piece.path),
-        "start": piece.start,
-        "length": piece.end - piece.start,
-    }
+    values = {"file": uri, "start": piece.start, "length": piece.end - piece.start}
     return {
         f"{prefix}{INPUT_VARIABLES}{name}": str(value)
         for name, value in values.items()

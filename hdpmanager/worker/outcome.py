@@ -29,6 +29,7 @@ STATS = (
     "shuffled_bytes",
     "printed_lines",
     "warning_count",
+    "shell_calls",
 )
 _OLD_PYTHON_STATUS = 93  # The egg's __main__.py exits with this status.
 
@@ -107,6 +108,8 @@ class Tally:
         #: How many printed lines never reach the driver, but stay in the logs on the nodes.
         self.printed_lines = 0
         self.warning_count = 0
+        #: How many JVMs tasks have started to reach files.
+        self.shell_calls = 0
         #: The first few warnings, each with its place.
         self.warnings: list[Failure] = []
         self.skipped_examples: list[Failure] = []

@@ -89,6 +89,8 @@ class Spec(NamedTuple):
     calls_once: bool = False
     #: The job that runs first under `sort_keys`, to find where the keys are cut among reducers.
     sampling: Spec | None = None
+    #: In that first job's spec, this is the job that merges its samples if there are many.
+    merging: Spec | None = None
     #: The job that runs last if the parts of a table differ, to give them all the same columns.
     rewriting: Spec | None = None
 

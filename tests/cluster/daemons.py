@@ -25,6 +25,8 @@ CLASSES = {
     "nodemanager": "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
     "historyserver": "org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer",
 }
+#: Hadoop answers from a cache of its metrics for this long.
+METRICS_SECONDS = 10
 # The history server would make the last with no way in for other users.
 SHARED_FOLDERS = ("/tmp", "/tmp/hadoop-yarn/staging", "/tests", "/tmp/hadoop-yarn/staging/history")
 
@@ -126,6 +128,23 @@ class Cluster:
         finally:
             self._start_namenodes()
             self._wait_for_hdfs()
+
+    @contextmanager
+    def second_name_service(self) -> Iterator[str]:
+        """Within the block there is one more HDFS. Yield a folder on it that anyone may use."""
+        options = settings.second_name_service(self.folder)
+        command = [*daemon_command(self.home, self.kinds), CLASSES["namenode"], *options]
+        call([*command, "-format", "-nonInteractive"], {})
+        try:
+            for role in "namenode", "datanode":
+                self._start(role, *options, name=f"second-{role}")
+            self._processes.wait_for_log("second-namenode", "Leaving safe mode")
+            self._processes.wait_for_log("second-namenode", "BLOCK* processReport")
+            folder = f"{settings.SECOND_FILE_SYSTEM}/data"
+            self._superuser("hadoop", "fs", "-Dfs.permissions.umask-mode=000", "-mkdir", folder)
+            yield folder
+        finally:
+            self._processes.stop("second-namenode", "second-datanode")
 
     @contextmanager
     def log_aggregation(self) -> Iterator[None]:
@@ -260,3 +279,10 @@ class Cluster:
 
     def _superuser(self, script: str, *arguments: str) -> str:
         return self._client(script, *arguments, KRB5CCNAME=str(self._realm.superuser_cache))
+
+
+def bytes_served() -> int:
+    """How many bytes the DataNode of a plain cluster has sent to readers so far."""
+    url = "http://localhost:9864/jmx?qry=Hadoop:service=DataNode,name=DataNodeActivity*"
+    time.sleep(METRICS_SECONDS + 0.5)
+    return json.loads(request(url))["beans"][0]["BytesRead"]

@@ -11,6 +11,7 @@ from . import kerberos, nodes
 from .home import container_flags, libraries
 
 S3 = "127.0.0.1:9100"
+SECOND_FILE_SYSTEM = "hdfs://localhost:9010"
 KEY_STORE_PASSWORD = "only-for-tests"
 
 Sites = dict[str, dict[str, object]]
@@ -168,7 +169,7 @@ def _ha(data: Path, addresses: Addresses) -> Sites:
     properties = {
         "dfs.nameservices": "ns1",
         "dfs.ha.namenodes.ns1": ",".join(addresses.namenodes),
-        "dfs.namenode.shared.edits.dir": (data / "edits").as_uri(),  # Spares the JournalNodes.
+        "dfs.namenode.shared.edits.dir.ns1": (data / "edits").as_uri(),  # Spares the JournalNodes.
         "dfs.ha.fencing.methods": "shell(true)",
         "dfs.client.failover.proxy.provider.ns1": (
             "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"
@@ -258,3 +259,19 @@ def _nodes(disk: Path) -> Sites:
         },
         "mapred-site": {"mapreduce.reduce.shuffle.connect.timeout": 5000},
     }
+
+
+def second_name_service(data: Path) -> list[str]:
+    """The options with which a NameNode and a DataNode serve `SECOND_FILE_SYSTEM`."""
+    properties = {
+        "fs.defaultFS": SECOND_FILE_SYSTEM,
+        "dfs.nameservices": "second",
+        "dfs.namenode.rpc-address.second": SECOND_FILE_SYSTEM.removeprefix("hdfs://"),
+        "dfs.namenode.http-address.second": "localhost:9880",
+        "dfs.namenode.name.dir": (data / "second-namenode").as_uri(),
+        "dfs.datanode.data.dir": (data / "second-datanode").as_uri(),
+        "dfs.datanode.address": "localhost:9886",
+        "dfs.datanode.ipc.address": "localhost:9887",
+        "dfs.datanode.http.address": "localhost:9884",
+    }
+    return [f"-D{name}={value}" for name, value in properties.items()]

@@ -13,6 +13,7 @@ import pytest
 
 from hdpmanager import HadoopManager, HadoopRunException, JobCancelled, Mapper, TaskError
 from tests import cluster as clusters
+from tests.cluster_runs.ranges import assert_tasks_read_ranges
 from tests.jobs import RAW, WORD_COUNT, ByFile, ByShop, Divide, Sleeper, Total
 from tests.support import cli, run, running_tasks, wait_until, warnings_of
 
@@ -96,6 +97,25 @@ def test_a_task_that_can_leave_no_report(site):
     assert re.search(r"container was killed|the history server: \w+", str(caught.value))
 
 
+def test_ranged_reads(site, caplog):
+    assert_tasks_read_ranges(site, "in", caplog)
+
+
+@pytest.mark.thorough
+@needs("kerberos")
+def test_ranged_reads_from_a_second_name_service(site, company, caplog):
+    with company.second_name_service() as folder:
+        assert_tasks_read_ranges(site, folder, caplog)
+
+
+@needs("s3")
+@pytest.mark.timeout(900)
+def test_one_task_copies_a_file_from_s3(site, caplog):
+    assert_tasks_read_ranges(site, "s3a://bucket/ranges", caplog, is_direct=False)
+    site.fs.rm("s3a://bucket/ranges")
+
+
+@pytest.mark.thorough
 def test_parquet_in_and_named_outputs(site):
     pandas.DataFrame({"shop": ["a", "é"], "sold": [1, 2]}).to_parquet("in.parquet")
     site.fs.put("in.parquet", "in.parquet")

@@ -12,6 +12,7 @@ import pytest
 from hdpmanager import Mapper, Reducer
 from tests import cluster as clusters
 from tests.cluster.nodes import NAMES, PYTHON
+from tests.cluster_runs.ranges import assert_tasks_read_ranges
 from tests.support import ROOT, wait_until, write_files
 
 pytestmark = pytest.mark.nodes
@@ -72,6 +73,10 @@ def test_a_job_brings_along_all_that_it_needs(remote):
         assert report["visible"] == [PYTHON]
         assert report["python"] == PYTHON
         assert "/appcache/" in report["dateutil"] or "/filecache/" in report["dateutil"]
+
+
+def test_ranged_reads_on_a_bare_python(remote, caplog):
+    assert_tasks_read_ranges(remote, "in", caplog)
 
 
 # This one comes last, as it leaves the cluster with one node.

@@ -34,9 +34,8 @@ def as_json(rows):
 
 def as_parquet(rows, **options):
     file = io.BytesIO()
-    pyarrow.parquet.write_table(
-        pyarrow.Table.from_pylist(rows), file, **{"row_group_size": 3, **options}
-    )
+    table = rows if isinstance(rows, pyarrow.Table) else pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table, file, **{"row_group_size": 3, **options})
     return file.getvalue()
 
 

@@ -17,13 +17,13 @@ import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import given, strategies
 from hypothesis import strategies as st
 
 from hdpmanager import Avro, Mapper, Parquet, RecordError, TaskError
 from hdpmanager.records.formats import read_records
 from hdpmanager.records.formats.base import Reading, Writing
-from hdpmanager.records.splits import Split
+from hdpmanager.records.splits import FileSplit, Piece, Split
 from hdpmanager.testing import simulate
 from tests.formats.samples import AVRO_SCHEMA, ROWS, as_avro, as_json, as_parquet
 from tests.jobs import ById, FromConf, Rows
@@ -49,6 +49,28 @@ def test_an_output_folder_is_one_table_to_other_tools(local):
         == rows
     )
     assert duckdb.sql("select count(distinct id) from 'out/*.parquet'").fetchall() == [(20,)]
+
+
+@given(cuts=strategies.sets(strategies.integers(1, len(as_avro(ROWS)) - 1), max_size=20))
+def test_any_cuts_of_an_avro_file_give_each_record_once(cuts):
+    data = as_avro(ROWS)
+    borders = [0, *sorted(cuts), len(data)]
+    pieces = [Piece(0, "f", start, end, len(data)) for start, end in zip(borders, borders[1:])]
+    splits = (FileSplit(piece, io.BytesIO(data), int) for piece in pieces)
+    assert [row for split in splits for row in read_records(Avro(), split, Reading())] == ROWS
+
+
+def test_an_avro_file_that_holds_its_own_marker_is_not_misread(local):
+    local.output(
+        "1", mapper=lambda n: {"data": b""}, serialization={"output": "avro"}, output_path="a"
+    )
+    [inner] = local.parts("a").values()
+    outer = lambda n: {"data": inner * 100}  # noqa: E731
+    local.output("1", mapper=outer, serialization={"output": "avro"}, output_path="b")
+    arguments = {"input_paths": "b", "serialization": {"input": "avro", "output": "pickle"}}
+    with pytest.raises(TaskError, match="split=False"):
+        local.new_manager(split_mb=0.005).create_job(**arguments).run()
+    assert local.output(split=False, **arguments) == [{"data": inner * 100}]
 
 
 @pytest.mark.thorough

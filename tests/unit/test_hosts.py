@@ -13,6 +13,7 @@ from hdpmanager.worker.host import SharedInputs
 from hdpmanager.worker.hosts.channel import Status
 from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
 from hdpmanager.worker.hosts.memory import MemoryHost, MemoryRun
+from hdpmanager.worker.hosts.streaming.files import Reach
 from hdpmanager.worker.hosts.streaming.host import StreamingHost, StreamingRun
 from hdpmanager.worker.outcome import Failure, Outcome, Tally
 from hdpmanager.worker.spec import Source, Spec
@@ -62,7 +63,7 @@ class Streaming(Harness):
         self.monkeypatch.setenv("mapreduce_job_id", "job_local1_1")
         self.monkeypatch.setenv("mapreduce_task_partition", str(NUMBER))
         self.monkeypatch.setenv("mapreduce_task_output_dir", f"file:{self.folder}/out")
-        run = StreamingRun(spec, [], shared=self.shared, hadoop_fs=("hadoop", "fs"))
+        run = StreamingRun(spec, [], shared=self.shared, reach=Reach(hadoop_fs=("hadoop", "fs")))
         return StreamingHost(run, "reduce", self.channel, io.BytesIO(), io.BytesIO())
 
 

@@ -8,15 +8,11 @@ import selectors
 import subprocess
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 
-from hdpmanager import globs
-from hdpmanager.egg.archive import archive
 from hdpmanager.engines.base import Engine, Site, Work
 from hdpmanager.engines.hadoop.client_log import ClientLog
-from hdpmanager.engines.hadoop.damage import find_damaged, refuse_truncated
+from hdpmanager.engines.hadoop.damage import find_damaged
 from hdpmanager.engines.hadoop.diagnosis import diagnose
 from hdpmanager.engines.hadoop.file_systems import FileSystems
 from hdpmanager.engines.hadoop.installation import (
@@ -25,21 +21,19 @@ from hdpmanager.engines.hadoop.installation import (
     logging_environment,
 )
 from hdpmanager.engines.hadoop.outcome_files import OutcomeFiles
-from hdpmanager.engines.hadoop.routes import Routes, find_routes, put_manifests
+from hdpmanager.engines.hadoop.submission import Submission
 from hdpmanager.engines.hadoop.task_logs import TaskLogs
 from hdpmanager.engines.streaming import command as streaming
-from hdpmanager.errors import InvalidJobError, JobCancelled, os_errors
+from hdpmanager.errors import HdpError, InvalidJobError, JobCancelled, os_errors
 from hdpmanager.launch.processes import LineReader, ProcessGroups
 from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.plan import JobPlan
-from hdpmanager.records.libraries import LIBRARIES_LINK
 from hdpmanager.warning import warn
 from hdpmanager.worker.hosts.streaming import stderr_lines
-from hdpmanager.worker.hosts.streaming.host import StreamingRun
-from hdpmanager.worker.hosts.streaming.pipes import is_piped
 from hdpmanager.worker.outcome import Tally
+from hdpmanager.worker.spec import Spec
 
-_MOST_EXAMPLE_FILES = 200
+_EXAMPLES = 200
 
 
 class HadoopEngine(Engine):
@@ -52,7 +46,9 @@ class HadoopEngine(Engine):
                 "storage_options is for the local engine. Hadoop takes the credentials for object "
                 "stores from its own configuration."
             )
-        file_systems = FileSystems(self._hadoop, options.hadoop_fs_default_name, options.properties)
+        self._file_systems = file_systems = FileSystems(
+            self._hadoop, options.hadoop_fs_default_name, options.properties
+        )
         self.store = file_systems.store
         self.paths = file_systems.paths
         self._properties = {
@@ -75,64 +71,52 @@ class HadoopEngine(Engine):
 
     def run(self, work: Work) -> Tally:
         log = ClientLog(work.monitor, bool(work.plan.spec.shuffle.reducers))
-        files, start = OutcomeFiles(self.store, work.staging), time.monotonic()
+        files = OutcomeFiles(self.store, work.staging)
+        submission = Submission(work, self._file_systems, self.site, files.failures_folder)
+        start, used = time.monotonic(), submission.folders
         try:
-            self._run_job(work, log, files)
-        finally:
-            if log.on_yarn and (log.state != "SUCCEEDED" or log.has_lost_attempts):
-                files.remove_failures()
-        tally = log.tally
-        if log.on_yarn:
-            is_long = time.monotonic() - start > stderr_lines.LONG_TASK_SECONDS
-            spec = work.plan.spec
-            is_table = bool(spec.options.partition_by) or not spec.bare_output_format.is_lines
-            if is_table or is_long or tally.skipped_records or tally.warning_count:
+            self._run_job(work, submission, log, files)
+            if log.on_yarn and _may_have_files(work.plan.spec, log.tally, time.monotonic() - start):
+                used.append(files.successes_folder)
                 # Every part's columns must be compared. For the rest, a few outcomes will do.
-                for outcome in files.take_successes(None if is_table else _MOST_EXAMPLE_FILES):
-                    tally.add(outcome.tally)
-            tally.fetch_loads = self._task_logs(work, log).loads
-        return tally
+                for outcome in files.successes(None if _is_table(work.plan.spec) else _EXAMPLES):
+                    log.tally.add(outcome.tally)
+            if log.on_yarn and log.has_lost_attempts:
+                used.append(files.failures_folder)
+        except BaseException:
+            with suppress(HdpError):  # The next run removes what is left.
+                self.store.remove([*used, files.failures_folder] if log.on_yarn else used)
+            raise
+        self.store.remove(used)
+        if log.on_yarn:
+            log.tally.fetch_loads = self._task_logs(work, log).loads
+        work.monitor.announce(f"tasks started hadoop fs {log.tally.shell_calls} times")
+        return log.tally
 
-    def _run_job(self, work: Work, log: ClientLog, files: OutcomeFiles) -> None:
-        routes = find_routes(work)
-        bzip2_files = [file for file in routes.piped if file.path.endswith(".bz2")]
-        refuse_truncated(bzip2_files, self.store)
+    def _run_job(
+        self, work: Work, submission: Submission, log: ClientLog, files: OutcomeFiles
+    ) -> None:
         try:
-            status = self._run_client(work, routes, log, bool(bzip2_files))
+            status = self._run_client(work, submission, log)
         finally:
             if log.on_yarn and not log.state:  # A job on YARN outlives its client.
                 self._kill(work.plan, log.job_id)
         if work.monitor.cancelled.is_set():
             raise JobCancelled
         if status or log.state != "SUCCEEDED" or not log.has_stats:
-            damaged = partial(find_damaged, routes.piped, self.store)
+            damaged = partial(find_damaged, submission.routes.piped, self.store)
             raise diagnose(log, files, self._task_logs(work, log), status, damaged)
 
     def _task_logs(self, work: Work, log: ClientLog) -> TaskLogs:
         yarn = self._hadoop.program("yarn")
         return TaskLogs(log.job_id, log.tracking_url, yarn, work.monitor.cancelled)
 
-    def _run_client(self, work: Work, routes: Routes, log: ClientLog, has_bzip2: bool) -> int:
+    def _run_client(self, work: Work, submission: Submission, log: ClientLog) -> int:
         # The local runner's tasks run in the client's folder, which must not hold shipped names.
-        shipped, cwd = work.folder / "shipped", work.folder / "cwd"
+        cwd = work.folder / "cwd"
         with os_errors("prepare the job's files"):
             cwd.mkdir()
-            egg = archive(work.plan.egg)
-            plan, inputs = self._with_libraries(work, routes), routes.patterns
-            run = self._streaming_run(work)
-            streaming.write_shipped(plan, run, shipped, os.symlink)
-            if routes.listed:
-                inputs = [*inputs, put_manifests(work, routes.listed, self.store)]
-        for_start_script = {"hdpmanager.reports": globs.escape(run.failures_folder or "")}
-        arguments = streaming.arguments(
-            plan,
-            replace(self.site, properties={**self._properties, **for_start_script}),
-            inputs,
-            work.staging,
-            egg.as_uri(),
-            shipped.as_uri(),
-            has_bzip2,
-        )
+            arguments = submission.prepare()
         with ProcessGroups() as processes, selectors.PollSelector() as selector:
             command = [self.site.hadoop, "jar", self.site.jar, *arguments]
             client = processes.start(command, cwd, logging_environment(work.folder))
@@ -148,32 +132,6 @@ class HadoopEngine(Engine):
                     log.read(line.decode("utf-8", "replace").rstrip("\r"))
                 log.show_progress()
             return client.wait()
-
-    def _with_libraries(self, work: Work, routes: Routes) -> JobPlan:
-        """Return the plan with one more archive, if its formats or codecs need libraries."""
-        if not (libraries := work.libraries(chain(*routes.listed, work.side_pieces))):
-            return work.plan
-        return replace(
-            work.plan, archives={**work.plan.archives, LIBRARIES_LINK: archive(libraries)}
-        )
-
-    def _streaming_run(self, work: Work) -> StreamingRun:
-        spec, failures = work.plan.spec, OutcomeFiles(self.store, work.staging).failures_folder
-        filters, patterns = work.plan.filters, work.inputs.patterns[: len(spec.inputs)]
-        return StreamingRun(
-            spec,
-            ["" if index in filters else pattern for index, pattern in enumerate(patterns)],
-            chosen={
-                piece.path: piece.input_index
-                for piece in work.pieces
-                if piece.input_index in filters
-                and is_piped(spec, spec.inputs[piece.input_index], piece.path)
-            },
-            shared=work.shared_inputs,
-            origin=self.paths.origin,
-            hadoop_fs=(self.site.hadoop, "fs", *streaming.as_options(self._properties)),
-            failures_folder=self.paths.qualified(failures),
-        )
 
     def _kill(self, plan: JobPlan, job_id: str) -> None:
         program = self._hadoop.program("mapred") or self.site.hadoop
@@ -197,6 +155,16 @@ class HadoopEngine(Engine):
 
 
 _CLUSTER = ("yarn.resourcemanager.", "mapreduce.framework.name", "mapreduce.jobhistory.")
+
+
+def _is_table(spec: Spec) -> bool:
+    return bool(spec.options.partition_by) or not spec.bare_output_format.is_lines
+
+
+def _may_have_files(spec: Spec, tally: Tally, seconds: float) -> bool:
+    """Tell whether any task can have left its outcome in a file."""
+    is_long = seconds > stderr_lines.LONG_TASK_SECONDS
+    return bool(_is_table(spec) or is_long or tally.skipped_records or tally.warning_count)
 
 
 def _tracker_properties(tracker: str | None) -> dict[str, str]:

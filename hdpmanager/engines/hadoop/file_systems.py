@@ -8,7 +8,6 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from importlib.util import find_spec
 
 from hdpmanager.engines.hadoop.installation import Installation, client_environment
 from hdpmanager.engines.streaming.command import as_options
@@ -19,6 +18,7 @@ from hdpmanager.fs.paths import LOCAL, Paths
 from hdpmanager.fs.routing import RoutingStore
 from hdpmanager.fs.shell import ShellStore
 from hdpmanager.fs.store import Store
+from hdpmanager.fs.without_hadoop import HDFS_NATIVE, Stores
 from hdpmanager.globs import split_origin
 
 logger = logging.getLogger("hdpmanager")
@@ -59,6 +59,13 @@ class FileSystems:
         )
         self.store = RoutingStore(self._store_of, self._origin)
 
+    def has_ranges(self, path: str) -> bool:
+        """Tell whether a task can read any part of a file, as it can with no JVM."""
+        return self.paths.qualified(path).startswith(LOCAL) or self.store.can_seek(path)
+
+    def for_tasks(self) -> Stores:
+        return Stores({}, self._site)
+
     def _default_url(self) -> str:
         url = self._site.get("fs.defaultFS") or self._site.get("fs.default.name")
         if url:
@@ -86,7 +93,7 @@ class FileSystems:
         return f"{self._site.get('dfs.user.home.dir.prefix', '/user')}/{user}"
 
     def _store_of(self, url: str) -> Store:
-        if not (url.startswith("hdfs://") and self._knows_site and _has_native()):
+        if not (url.startswith("hdfs://") and self._knows_site and HDFS_NATIVE.is_installed):
             return self._shell
         with self._lock:
             if url not in self._native:
@@ -101,7 +108,3 @@ class FileSystems:
         except CannotServe as error:
             logger.info("using hadoop fs, as hdfs-native %s", error)
             return self._shell
-
-
-def _has_native() -> bool:
-    return find_spec("hdfs_native") is not None

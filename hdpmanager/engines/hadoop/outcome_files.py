@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
 
-from hdpmanager.errors import HdpError
 from hdpmanager.fs.paths import base_name, child
-from hdpmanager.fs.store import File, Store
+from hdpmanager.fs.store import Store
 from hdpmanager.globs import escape
-from hdpmanager.worker.hosts.streaming.stderr_lines import OUTCOME_FILE, find_outcomes
+from hdpmanager.worker.hosts.streaming.stderr_lines import OUTCOMES_FOLDER, find_outcomes
 from hdpmanager.worker.outcome import Outcome
 
 
 class OutcomeFiles:
     def __init__(self, store: Store, staging: str) -> None:
         self._store = store
-        self._staging = staging
+        self.successes_folder = child(staging, OUTCOMES_FOLDER)
         #: Failed attempts write here. The name extends the staging folder's, so that a later run
         #: clears both away.
         self.failures_folder = f"{staging}.reports"
 
-    def take_successes(self, most: int | None) -> Iterator[Outcome]:
-        """Read at most `most` of the outcome files committed with the parts, and remove all."""
-        pattern = child(escape(self._staging), f"{OUTCOME_FILE}*")
-        files = sorted(self._store.glob([pattern]), key=lambda file: file.path)
-        text = self._text(files[:most])
-        self._store.remove([file.path for file in files])
-        return find_outcomes(text)
+    def successes(self, most: int | None) -> Iterator[Outcome]:
+        """Read at most `most` of the outcome files that were committed with the parts."""
+        with closing(self._store.lines_of(child(escape(self.successes_folder), "*"))) as lines:
+            for line in islice(lines, most):
+                yield from find_outcomes(line.decode("utf-8", "replace"))
 
     def last_failure(self, task_id: str | None, least_attempt: int) -> str:
         """Return the text that a task's last attempt left. With no `task_id`, any task counts."""
@@ -38,12 +36,4 @@ class OutcomeFiles:
             if base_name(file.path).startswith(prefix) and file.size
         }
         late = [file for number, file in sorted(by_attempt.items()) if number >= least_attempt]
-        return self._text(late[-1:])
-
-    def remove_failures(self) -> None:
-        with suppress(HdpError):  # The next run removes what is left.
-            self._store.remove([self.failures_folder])
-
-    def _text(self, files: Sequence[File]) -> str:
-        with closing(self._store.read(files)) as streams:
-            return "\n".join(stream.read().decode("utf-8", "replace") for stream in streams)
+        return self._store.read_bytes(late[-1]).decode("utf-8", "replace") if late else ""

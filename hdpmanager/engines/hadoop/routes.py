@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hdpmanager import globs
-from hdpmanager.engines.base import Work
-from hdpmanager.fs.paths import child
-from hdpmanager.fs.store import File, Store
-from hdpmanager.records.codecs import codec_of
+from hdpmanager.engines.base import FoundInput
+from hdpmanager.engines.splits import cutter_for, share_out
+from hdpmanager.fs.store import File
+from hdpmanager.options.properties import SMALLEST_SPLIT, largest_split, smallest_split
+from hdpmanager.records.formats.base import Cutter
 from hdpmanager.records.lines import MB
 from hdpmanager.records.splits import Piece
-from hdpmanager.worker.hosts.streaming.pipes import MANIFEST_SUFFIX, is_piped, write_manifest
+from hdpmanager.worker.hosts.streaming.pipes import is_piped
 from hdpmanager.worker.spec import Spec
 
-_TASK_BYTES = 128 * MB
-#: Each file counts this much extra, so that a task gets no more than a command line holds.
+_USUAL_TASK_BYTES = 128 * MB
+#: Tasks grow so that there are about this many at most. Hadoop refuses a job of some 100,000.
+_MOST_TASKS = 20_000
+#: Each file counts this much extra, as opening it takes a few requests.
 _FILE_COST = MB // 2
-#: A file has few pieces, since a task copies all of it to read only some row groups.
-_MOST_PIECES = 8
 
 
 class Routes(NamedTuple):
@@ -27,60 +29,38 @@ class Routes(NamedTuple):
     piped: list[File]
     #: This holds the pieces of each map task that opens its files itself.
     listed: list[list[Piece]]
+    #: These give Hadoop's own splits the size that the other tasks have.
+    properties: dict[str, str]
 
 
-def find_routes(work: Work) -> Routes:
-    spec = work.plan.spec
-    routes, own = Routes([], [], []), []
-    for found in work.inputs.main:
-        piped = []
+def find_routes(spec: Spec, inputs: list[FoundInput], has_ranges: Callable[[str], bool]) -> Routes:
+    """Divide the input. A task gets part of a file only if it `has_ranges` for the file's path."""
+    routes, own = Routes([], [], [], {}), []
+    for found in inputs:
+        routes.patterns.extend(found.patterns)
         for file in found.files:
             if is_piped(spec, spec.inputs[found.index], file.path):
-                piped.append(file)
+                routes.piped.append(file)
             else:
-                own += _pieces(spec, Piece.whole(found.index, file.path, file.size))
-        is_all = len(piped) == len(found.files)
-        routes.patterns.extend(
-            found.patterns if is_all else (globs.escape(file.path) for file in piped)
-        )
-        routes.piped.extend(piped)
-    room, capacity = 0, _task_bytes(spec)
-    for piece in own:
-        if (cost := piece.end - piece.start + _FILE_COST) > room:
-            routes.listed.append([])
-            room = capacity
-        routes.listed[-1].append(piece)
-        room -= cost
+                own.append(Piece.whole(found.index, file.path, file.size))
+    if own:  # The inputs' globs would match those files too, and might match the manifests.
+        routes.patterns[:] = [globs.escape(file.path) for file in routes.piped]
+
+    def cutter_of(file: Piece) -> Cutter | None:
+        return cutter_for(spec, file, None) if has_ranges(file.path) else None
+
+    piped_bytes = sum(file.size for file in routes.piped)
+    total = piped_bytes + sum(piece.end + _FILE_COST for piece in own)
+    given = largest_split(spec.options.properties)
+    share = given or max(_USUAL_TASK_BYTES, total // _MOST_TASKS)
+    routes.listed.extend(share_out(spec, own, cutter_of, share, _FILE_COST))
+    if routes.piped and not smallest_split(spec.options.properties):
+        # Streaming ignores the maximum. It goes by a wanted number of splits, and by the minimum.
+        if share > _USUAL_TASK_BYTES:
+            routes.properties[SMALLEST_SPLIT] = str(share)
+        elif given:
+            routes.properties["mapreduce.job.maps"] = str(min(-(-piped_bytes // share), 2**31 - 1))
     # Hadoop needs an input, and the job needs at least one task.
     if not routes.patterns and not routes.listed:
         routes.listed.append([])
     return routes
-
-
-def _pieces(spec: Spec, file: Piece) -> list[Piece]:
-    count = 1
-    if (
-        spec.inputs[file.input_index].bare_format.has_row_groups
-        and spec.options.split
-        and not codec_of(file.path)
-    ):
-        count = min(max(-(-file.end // _task_bytes(spec)), 1), _MOST_PIECES)
-    cuts = [file.end * number // count for number in range(count + 1)]
-    return [file._replace(start=start, end=end) for start, end in zip(cuts, cuts[1:])]
-
-
-def _task_bytes(spec: Spec) -> int:
-    names = ("mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size")
-    sizes = (spec.options.properties.get(name, "") for name in names)
-    return min([_TASK_BYTES, *(max(int(size), 1) for size in sizes if size.isdecimal())])
-
-
-def put_manifests(work: Work, listed: list[list[Piece]], store: Store) -> str:
-    """Put a manifest for each task in `listed` on the store, and return the glob for all."""
-    local = work.folder / "manifests"
-    local.mkdir()
-    for number, pieces in enumerate(listed):
-        (local / f"{number:06d}{MANIFEST_SUFFIX}").write_bytes(write_manifest(pieces))
-    folder = child(work.shared_folder(), "manifests")
-    store.put(local, folder)
-    return globs.escape(folder)

@@ -82,7 +82,7 @@ class LocalEngine(Engine):
     def _prepare(self, work: Work, python: str, job_id: str, staging: str) -> LocalRun:
         plan, pieces = work.plan, work.pieces + work.side_pieces
         links = unpack_shipped(plan.files, plan.archives, work.folder)
-        if python != sys.executable and (libraries := work.libraries(pieces)):
+        if python != sys.executable and (libraries := work.gather(work.libraries(pieces))):
             links[LIBRARIES_LINK] = str(libraries)
         reads_remote = any(split_origin(piece.path)[0] for piece in pieces)
         return LocalRun(

@@ -173,6 +173,8 @@ def _properties(plan: JobPlan, site: Site, has_bzip2: bool) -> dict[str, str]:
         and (_is_hadoops_separator(name) or not _CONTROL.search(name + value))
     }
     properties = {**own, **site.properties, **safe}
+    if SMALLEST_SPLIT in own and SMALLEST_SPLIT not in safe:  # No other size may allow splitting.
+        properties[SMALLEST_SPLIT] = own[SMALLEST_SPLIT]
     # The user's value is for their program. A failure of our own task must always count.
     if EXIT_IS_FAILURE in properties:
         properties[EXIT_IS_FAILURE] = "true"

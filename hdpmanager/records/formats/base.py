@@ -117,8 +117,6 @@ class RecordFormat:
     is_lines = False
     #: The `encoding` option applies to the format.
     is_text = False
-    #: `read` takes any byte range of a file, but needs access to the whole file.
-    has_row_groups = False
     #: The format's writer takes Arrow tables, and keeps their types.
     takes_tables = False
     #: An input's path is a table's folder, whose log says which files to read.
@@ -147,8 +145,11 @@ class RecordFormat:
     def __hash__(self) -> int:
         return hash(type(self))
 
-    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
-        """Return a `Cutter` for an uncompressed file, or None if the file must stay whole."""
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
+        """Return a `Cutter` for an uncompressed file, or None if the file must stay whole.
+
+        With no `open_piece`, the file is too far away to be read for this.
+        """
         return None
 
     def can_be_piped(self, reading: Reading) -> bool:

@@ -27,7 +27,7 @@ class Delta(RecordFormat):
     :param version: Default: the latest, when the job starts.
     """
 
-    has_row_groups = has_log = True
+    has_log = True
     libraries = (ARROW,)
 
     def __init__(self, columns: Iterable[str] | None = None, version: int | None = None) -> None:
@@ -36,7 +36,7 @@ class Delta(RecordFormat):
         self.columns = names_or_none("Delta", columns)
         self.version = version
 
-    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
         return anywhere
 
     def read(self, split: Split, reading: Reading, position: Position) -> Batches:

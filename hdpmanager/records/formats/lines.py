@@ -23,7 +23,7 @@ class LineFormat(RecordFormat):
     def __init__(self, serializer: FieldSerializer) -> None:
         self._serializer = serializer
 
-    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
         return anywhere if self.can_be_piped(reading) else None
 
     def can_be_piped(self, reading: Reading) -> bool:

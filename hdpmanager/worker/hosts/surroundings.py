@@ -19,7 +19,7 @@ _THREAD_VARIABLES = (
     "POLARS_MAX_THREADS",
 )
 #: The host sets these variables anew for each split.
-_INPUT_VARIABLES = [name.encode() for name in input_variables(Piece.whole(0, "", 0))]
+_INPUT_VARIABLES = [name.encode() for name in input_variables(Piece.whole(0, "", 0), "")]
 
 
 class WorkingFolder:

@@ -14,6 +14,7 @@ _KINDS = {
     "classes": f"{__package__}.classes.Classes",
     "functions": f"{__package__}.functions.Functions",
     "rewriting": f"{__package__}.rewriting.Rewriting",
+    "merging": f"{__package__}.merging.Merging",
     "commands": "hdpmanager.compat.streaming.commands.Commands",
     "mrjob": "hdpmanager.compat.mrjob.kind.Steps",
 }

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from hashlib import blake2b
 from heapq import nsmallest
-from itertools import chain
 
 from hdpmanager.records.lines import split_lines
 from hdpmanager.worker.shuffle.key_order import KeyOrder
@@ -43,10 +42,10 @@ class KeySample:
         return lowest
 
 
-def find_cuts(reducers: int, samples: Iterable[bytes]) -> KeyCuts:
-    """Merge the samples that the mappers wrote, and cut them into a range for each reducer."""
+def find_cuts(reducers: int, lines: Iterable[bytes]) -> KeyCuts:
+    """Merge the lines of the mappers' samples, and cut them into a range for each reducer."""
     sample = KeySample(reducers)
-    for line in chain.from_iterable(map(split_lines, samples)):
-        sample.add(line)
+    for line in lines:
+        sample.add(line.removesuffix(b"\n"))
     keys = sorted((rank, key) for _, rank, key in (line.split(b"\t") for line in sample.lines()))
     return tuple(keys[len(keys) * part // reducers] for part in range(1, reducers) if keys)

@@ -67,7 +67,7 @@ class ArrowFile(Protocol):
 class ArrowFormat(TableFormat):
     """Reads and writes by pyarrow. Subclasses add `open_file`, `open_writer` and `inner_codecs`."""
 
-    has_row_groups = takes_tables = True
+    takes_tables = True
     libraries = (ARROW,)
 
     def __init__(self, columns: Iterable[str] | None = None, schema: Any = None) -> None:
@@ -125,7 +125,7 @@ class ArrowFormat(TableFormat):
                 schema = schema.append(field)
         return schemas.as_text(schema)
 
-    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
         return anywhere
 
     def read(self, split: Split, reading: Reading, position: Position) -> Batches:

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from hdpmanager.errors import HdpError, InvalidJobError, RecordError
 from hdpmanager.records.codecs import CODECS
+from hdpmanager.records.formats.avro.blocks import own_content
 from hdpmanager.records.formats.avro.schemas import (
     field_names,
     record_schema,
@@ -19,7 +20,14 @@ from hdpmanager.records.formats.avro.schemas import (
     with_optional,
 )
 from hdpmanager.records.formats.avro.writer import SYNC_MARKER, AvroWriter
-from hdpmanager.records.formats.base import Batch, Reading, Writing, refuse_line_grep
+from hdpmanager.records.formats.base import (
+    Batch,
+    Cutter,
+    Reading,
+    Writing,
+    anywhere,
+    refuse_line_grep,
+)
 from hdpmanager.records.formats.spark_calendar import (
     SHIFTED_DATES,
     has_legacy_calendar,
@@ -30,7 +38,7 @@ from hdpmanager.records.libraries import Library
 from hdpmanager.records.lines import Write
 from hdpmanager.records.position import Position
 from hdpmanager.records.sinks import PartWriter
-from hdpmanager.records.splits import Split
+from hdpmanager.records.splits import OpenPiece, Piece, PieceSplit, Split
 from hdpmanager.records.streams import Written, as_stream, chunks_of
 
 _AVRO = Library("fastavro", "avro")
@@ -95,15 +103,23 @@ class Avro(TableFormat):
         new = [each for each in declared if each["name"] not in field_names(schema)]
         return json.dumps({**schema, "fields": [*schema["fields"], *new]})
 
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
+        return anywhere
+
     def read(self, split: Split, reading: Reading, position: Position) -> Iterator[Batch]:
         refuse_line_grep(reading)
-        return position.one_by_one(self._records(split.stream, reading, position))
+        return position.one_by_one(self._records(split, reading, position))
 
-    def _records(self, stream: BinaryIO, reading: Reading, position: Position) -> Iterator[Any]:
+    def _records(self, split: Split, reading: Reading, position: Position) -> Iterator[Any]:
         avro, schema = _AVRO.load(), self.schema
-        with _library_errors():
-            if not (chunks := _content(stream)):
+        is_cut = isinstance(split, PieceSplit) and not split.piece.is_whole
+        with _library_errors(". If the file is whole, set split=False." if is_cut else ""):
+            if not (chunks := _content(split.stream)):
                 return
+            if is_cut and isinstance(split, PieceSplit):
+                chunks = own_content(avro, split.stored, split.piece)
+                if split.start:
+                    position.count_anew(f"split at byte {split.start}, record")
             if schema and (reading.may_lack or reading.folder):
                 seen: list[bytes] = []
                 stored = list(self.column_types(_stored_schema(_noting(chunks, seen))))
@@ -153,10 +169,10 @@ def _stored_schema(chunks: Iterator[bytes]) -> str:
 
 
 @contextmanager
-def _library_errors() -> Iterator[None]:
+def _library_errors(advice: str = "") -> Iterator[None]:
     try:
         yield
     except HdpError:
         raise
     except Exception as error:  # fastavro has no error class of its own
-        raise RecordError(f"cannot read the file as Avro: {error!r}") from None
+        raise RecordError(f"cannot read the file as Avro: {error!r}{advice}") from None

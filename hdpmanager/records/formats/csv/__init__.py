@@ -145,10 +145,12 @@ class Csv(TableFormat):
     def extended(self, columns: str) -> str:
         return json.dumps(list(dict.fromkeys([*json.loads(columns), *(self.columns or ())])))
 
-    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece) -> Cutter | None:
+    def cutter(self, file: Piece, reading: Reading, open_piece: OpenPiece | None) -> Cutter | None:
         if is_wide(reading.encoding):
             return None
-        return row_ends(self._table, file, reading, open_piece) if self.multiline else anywhere
+        if not self.multiline:
+            return anywhere
+        return row_ends(self._table, file, reading, open_piece) if open_piece else None
 
     def can_be_piped(self, reading: Reading) -> bool:
         return not (self.multiline or reading.keeps_offsets or is_wide(reading.encoding))

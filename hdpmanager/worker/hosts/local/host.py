@@ -78,6 +78,7 @@ class LocalHost(ProcessHost):
         if not self._run.job_id:
             return {}
         name = f"{self._run.job_id.removeprefix('job_')}_{self.phase[0]}_{self.number:06d}"
+        first = next(iter(self.task.pieces), None)
         return {
             "mapreduce_job_id": self._run.job_id,
             "mapreduce_job_name": self._run.job_name,
@@ -86,7 +87,7 @@ class LocalHost(ProcessHost):
             "mapreduce_task_attempt_id": f"attempt_{name}_{self.attempt}",
             "mapreduce_task_ismap": str(self.phase == "map").lower(),
             "mapreduce_task_partition": str(self.number),
-            **(input_variables(self.task.pieces[0]) if self.task.pieces else {}),
+            **(input_variables(first, self.uri_of(first)) if first else {}),
         }
 
     def pieces(self) -> Sequence[Piece]:

@@ -4,28 +4,27 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cached_property
-from threading import Lock
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from hdpmanager import globs
 from hdpmanager.errors import RecordError
 from hdpmanager.records.lines import Write, read_chunks, with_lf
-from hdpmanager.records.splits import Piece, PieceSplit, Split
-from hdpmanager.records.streams import chunks_of
+from hdpmanager.records.splits import FileSplit, Piece, PieceSplit, Split
 from hdpmanager.worker.host import SharedInputs, input_variables
-from hdpmanager.worker.hosts.channel import Channel
+from hdpmanager.worker.hosts.channel import Channel, Status
 from hdpmanager.worker.hosts.process import ProcessHost
 from hdpmanager.worker.hosts.streaming import pipes, stderr_lines
-from hdpmanager.worker.outcome import MAX_COUNTER_GROUP, MAX_COUNTER_NAME, Outcome
+from hdpmanager.worker.hosts.streaming.files import ClusterFiles, Reach
+from hdpmanager.worker.outcome import MAX_COUNTER_GROUP, MAX_COUNTER_NAME, Failure, Outcome
 from hdpmanager.worker.spec import Spec
 
-if TYPE_CHECKING:
-    from hdpmanager.worker.hosts.streaming.shell import HadoopShell
-
-_FILES_FOR_ONE_CALL = 200
+_SECONDS_BETWEEN_REPORTS = 5
+_COPIED_WHOLE = (
+    "tasks copied whole files to read a part of each, which is slow. Give them Python 3.10 or "
+    "newer on the driver's platform, or set split=False. hdfs-native failed: "
+)
 
 
 class StreamingRun(NamedTuple):
@@ -36,14 +35,16 @@ class StreamingRun(NamedTuple):
     patterns: Sequence[str]
     links: Mapping[str, str] = {}
     shared: SharedInputs = SharedInputs()
-    #: The file system of the paths that name none.
-    origin: str = "file://"
-    #: The driver's ``hadoop fs`` command. An exported job has no driver, and so has none.
-    hadoop_fs: tuple[str, ...] = ()
+    reach: Reach = Reach()
     #: The folder on the cluster's file system in which a failing task on YARN leaves its outcome.
     failures_folder: str | None = None
     #: No glob stands for the files that `where` has chosen, so each is listed with its input.
     chosen: Mapping[str, int] = {}
+
+    @property
+    def has_driver(self) -> bool:
+        """An exported job has none."""
+        return bool(self.reach.hadoop_fs)
 
 
 class StreamingHost(ProcessHost):
@@ -59,40 +60,26 @@ class StreamingHost(ProcessHost):
         self.channel, self.links, self.scratch = channel, run.links, os.getcwd()
         # The tasks of Hadoop's local runner share a folder.
         self.attempt_folder = f"{self.scratch}/_hdpmanager_{os.urandom(6).hex()}/output"
-        if not run.hadoop_fs:
+        if not run.has_driver:
             self.lacks_folder = "needs the driver. Run the job with hdpmanager."
-        #: This count grows while Hadoop's shell is at work, which shows that the task is alive.
-        self.shell_steps = 0
+        self.files = ClusterFiles(run.reach, self.scratch)
         self._run, self._source, self._target = run, source, target
         self._is_on_local_runner = os.environ.get("mapreduce_job_id", "").startswith("job_local")
         self.may_be_retried &= not self._is_on_local_runner
         self._started = time.monotonic()
-        self._copies: dict[Piece, str] = {}
-        self._copying = Lock()
         # The manifest is read first, since the user's modules may ask for the input's name.
-        is_manifest = self.input_uri.endswith(pipes.MANIFEST_SUFFIX)
+        is_manifest = self.input_uri.removesuffix(".gz").endswith(pipes.MANIFEST)
         self._listed = pipes.read_manifest(source.read()) if is_manifest else None
         if self._listed:
-            os.environ.update(input_variables(self._listed[0], self._uri(self._listed[0])))
+            os.environ.update(input_variables(self._listed[0], self.uri_of(self._listed[0])))
+        self._unread = list(self._listed or ())
+        #: One JVM sends the files that are `_coming`, one after another.
+        self._coming: list[Piece] = []
+        self._streams: Iterator[tuple[BinaryIO, Piece]] = iter(())
+        self._bytes_read, self._next_report = 0, 0.0
 
-    @cached_property
-    def _shell(self) -> HadoopShell:
-        from hdpmanager.worker.hosts.streaming.shell import HadoopShell
-
-        def note_step() -> None:
-            self.shell_steps += 1
-
-        return HadoopShell(self._run.hadoop_fs, self.scratch, note_step)
-
-    def _uri(self, piece: Piece) -> str:
-        return piece.path if globs.split_origin(piece.path)[0] else self._run.origin + piece.path
-
-    def _local_path(self, piece: Piece) -> str | None:
-        origin, path = globs.split_origin(self._uri(piece))
-        return path if origin == "file://" else self._copies.get(piece)
-
-    def _streams(self, pieces: Sequence[Piece]) -> Iterator[BinaryIO]:
-        return self._shell.read([(self._uri(piece), piece.file_size) for piece in pieces])
+    def uri_of(self, piece: Piece) -> str:
+        return self.files.uri(piece.path)
 
     def pieces(self) -> Sequence[Piece]:
         if self._listed is not None:
@@ -109,50 +96,48 @@ class StreamingHost(ProcessHost):
     @contextmanager
     def split(self, piece: Piece) -> Iterator[Split]:
         if self._listed is None:
-            uri = self.input_uri
-            yield pipes.PipedSplit(self.spec, piece, self._source, lambda: self._shell.top_of(uri))
+            yield self._piped_split(piece)
             return
-        os.environ.update(input_variables(piece, self._uri(piece)))
-        if piece not in self._remote:
-            with self.open(piece) as file:
-                yield PieceSplit(piece, file)
-            return
-        yield PieceSplit(piece, next(self._remote_streams))
-        self._remote.remove(piece)
-        if not self._remote:
-            next(self._remote_streams, None)  # Reading to the end checks that no file has grown.
+        os.environ.update(input_variables(piece, self.uri_of(piece)))
+        file = None if piece in self._coming[:1] else self.files.open_directly(piece)
+        if file or not piece.is_whole:
+            with file or self.open(piece) as opened:
+                yield FileSplit(piece, opened, self.advance, self.open)
+        else:
+            yield from self._split_from_shell(piece)
+        self._unread.remove(piece)
 
-    @cached_property
-    def _remote(self) -> list[Piece]:
-        """The listed pieces that are still to come from the cluster. One JVM reads them all."""
-        return [each for each in self._listed or () if not self._uri(each).startswith("file:")]
+    def _piped_split(self, piece: Piece) -> Split:
+        uri = self.input_uri
+        if uri.endswith(".bz2") and self._run.has_driver and not piece.start:
+            pipes.refuse_truncated(self.files.ending(uri, pipes.END_BYTES))
+        return pipes.PipedSplit(self.spec, piece, self._source, lambda: self.files.top_of(uri))
 
-    @cached_property
-    def _remote_streams(self) -> Iterator[BinaryIO]:
-        return self._streams(self._remote)
+    def _split_from_shell(self, piece: Piece) -> Iterator[Split]:
+        if piece not in self._coming[:1]:
+            self._coming = [p for p in self._unread if p.is_whole and self.files.needs_shell(p)]
+            self._streams = self.files.streams(list(self._coming))
+        stream, streamed = next(self._streams)
+        assert streamed == self._coming.pop(0) == piece
+        yield PieceSplit(piece, stream)
+        self.advance(piece.file_size)
+        if not self._coming:
+            next(self._streams, None)  # Reading to the end checks that no file has grown.
+
+    def advance(self, size: int) -> None:
+        """Show progress in the task's status. Hadoop's own figure knows only the manifest."""
+        self._bytes_read += size
+        if self._last_status is None and time.monotonic() > self._next_report:
+            self._next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            total = sum(piece.end - piece.start for piece in self._listed or ())
+            self.channel.send(Status(f"has read {100 * self._bytes_read // max(total, 1)}%"))
 
     def sorted_blocks(self) -> Iterator[bytes]:
         return map(with_lf, read_chunks(self._source.read))
 
     def open(self, piece: Piece) -> BinaryIO:
-        self._copy([piece])
-        return open(self._local_path(piece) or "", "rb")
-
-    def side_records(self, name: str, warn: Callable[[str], None]) -> Iterator[Any]:
-        self._copy(self.shared.side_files[name])
-        return super().side_records(name, warn)
-
-    def _copy(self, pieces: Sequence[Piece]) -> None:
-        """Copy the cluster's files to this node, once for all the mappers of this task."""
-        with self._copying:
-            missing = [piece for piece in pieces if not self._local_path(piece)]
-            for start in range(0, len(missing), _FILES_FOR_ONE_CALL):
-                some = missing[start : start + _FILES_FOR_ONE_CALL]
-                for stream, piece in zip(self._streams(some), some):
-                    path = f"{self.scratch}/_hdpmanager_{os.urandom(6).hex()}"
-                    with open(path, "xb") as copy:
-                        copy.writelines(chunks_of(stream.read))
-                    self._copies[piece] = path
+        sides = (each for each in self.shared.side_files.values() if piece in each)
+        return self.files.open(piece, next(sides, ()) if self.files.needs_shell(piece) else ())
 
     def shuffle(self) -> AbstractContextManager[Write]:
         return nullcontext(self._target.write)
@@ -163,7 +148,7 @@ class StreamingHost(ProcessHost):
             yield write
 
     def fit_counter(self, group: str, name: str) -> tuple[str, str]:
-        if not self._run.hadoop_fs:
+        if not self._run.has_driver:
             return group, name
         return group[:MAX_COUNTER_GROUP] or "-", name[:MAX_COUNTER_NAME] or "-"
 
@@ -172,18 +157,22 @@ class StreamingHost(ProcessHost):
         if not outcome.failure:
             self._target.flush()
             has_output = os.path.exists(self.attempt_folder)
+            if self.files.problem and not all(piece.is_whole for piece in self._listed or ()):
+                outcome.tally.add_warning(Failure(_COPIED_WHOLE + self.files.problem))
             if self._needs_outcome_file(outcome):
-                name = f"{stderr_lines.OUTCOME_FILE}{self.phase}-{self.number:05d}"
+                name = f"{stderr_lines.OUTCOMES_FOLDER}/{self.phase}-{self.number:05d}"
                 with self.create(name) as file:
-                    file.write(stderr_lines.outcome_line(outcome).encode())
+                    file.write(f"{stderr_lines.outcome_line(outcome)}\n".encode())
             if os.path.exists(self.attempt_folder):
+                target = os.environ["mapreduce_task_output_dir"]
                 with nullcontext() if has_output else suppress(OSError, RecordError):
-                    self._shell.publish(self.attempt_folder)
+                    self.files.publish(self.attempt_folder, target)
+            outcome.tally.shell_calls = self.files.shell_calls
         self.channel.send(outcome)
 
     def _needs_outcome_file(self, outcome: Outcome) -> bool:
-        """Tell whether a file with the outcome is worth a JVM. Hadoop's local runner needs none."""
-        if not self._run.hadoop_fs or self._is_on_local_runner:
+        """Tell whether a file with the outcome is worth its cost. The local runner needs none."""
+        if not self._run.has_driver or self._is_on_local_runner:
             return False
         tally = outcome.tally
         is_long = time.monotonic() - self._started > stderr_lines.LONG_TASK_SECONDS

@@ -18,7 +18,10 @@ from hdpmanager.records.splits import Piece, Split
 from hdpmanager.worker.kinds.registry import kind_named
 from hdpmanager.worker.spec import Source, Spec
 
-MANIFEST_SUFFIX = ".hdpmanager-pieces.gz"  # Hadoop never splits gzip.
+#: A manifest's name ends in this, or in this and ``.gz``.
+MANIFEST = ".hdpmanager-pieces"
+# A whole bzip2 file ends with these 48 bits, a 32-bit checksum, and up to 7 bits of padding.
+_END_MARK, END_BYTES = 0x177245385090, 11
 _OFFSET_BYTES = 20  # This is room for an offset and its tab.
 
 
@@ -46,18 +49,28 @@ def writes_own_parts(spec: Spec) -> bool:
     return spec.omits_empty_parts
 
 
-def write_manifest(pieces: Iterable[Piece]) -> bytes:
-    import gzip
+def manifest_line(pieces: Iterable[Piece]) -> bytes:
     import json
 
-    return gzip.compress(json.dumps(list(pieces)).encode())
+    return json.dumps(list(pieces)).encode() + b"\n"
 
 
-def read_manifest(line: bytes) -> list[Piece]:
+def read_manifest(text: bytes) -> list[Piece]:
     import json
 
-    # Hadoop may put an offset before the line.
-    return [Piece(*fields) for fields in json.loads(line[line.index(b"[") :])]
+    # Hadoop may put an offset before each line.
+    lists = (json.loads(line[line.index(b"[") :]) for line in text.splitlines())
+    return [Piece(*fields) for each in lists for fields in each]
+
+
+def refuse_truncated(ending: bytes) -> None:
+    """Raise for a bzip2 file whose last `END_BYTES` lack the end mark.
+
+    Hadoop reads bzip2 by blocks, and takes a file that is cut between two of them for whole.
+    """
+    bits = int.from_bytes(ending, "big") >> 32
+    if not any((bits >> padding) % 2**48 == _END_MARK for padding in range(8)):
+        raise RecordError("the compressed file is truncated or damaged: its end mark is missing")
 
 
 def find_input(

@@ -1,7 +1,4 @@
-"""A task's access to the cluster's files, for what Streaming's pipes cannot carry.
-
-Hadoop's own shell needs nothing installed, and serves every file system with the task's token.
-"""
+"""Hadoop's own shell in a task. It needs nothing installed, and serves every file system."""
 
 from __future__ import annotations
 
@@ -9,7 +6,7 @@ import os
 import select
 import subprocess
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import IO, BinaryIO
 from urllib.parse import quote
@@ -18,7 +15,6 @@ from hdpmanager import globs
 from hdpmanager.errors import RecordError
 from hdpmanager.records.lines import MB
 from hdpmanager.records.streams import as_stream, cut_by_sizes
-from hdpmanager.worker.hosts.process import merge_folder
 
 
 def is_in_a_container(folder: str) -> bool:
@@ -27,17 +23,13 @@ def is_in_a_container(folder: str) -> bool:
 
 
 class HadoopShell:
-    def __init__(
-        self, hadoop_fs: Sequence[str], folder: str, on_progress: Callable[[], None]
-    ) -> None:
+    def __init__(self, hadoop_fs: Sequence[str], folder: str) -> None:
         """Use the driver's `hadoop_fs` command, unless the task is in a YARN container."""
-        self._on_progress = on_progress
+        #: These count the JVMs that were started, and the signs of life that they have given.
+        self.calls = self.steps = 0
         self._environment = {**os.environ, "LC_ALL": "C.UTF-8"}
         self._shell = list(hadoop_fs)
         if is_in_a_container(folder):
-            # Without Kerberos, a container runs as YARN's own user, which the shell would act as.
-            if user := os.environ.get("mapreduce_job_user_name"):
-                self._environment["HADOOP_USER_NAME"] = user
             java = os.path.join(os.environ.get("JAVA_HOME", "/usr"), "bin", "java")
             shell = ["org.apache.hadoop.fs.FsShell", "-conf", os.path.join(folder, "job.xml")]
             self._shell = [java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", *shell]
@@ -57,13 +49,11 @@ class HadoopShell:
         with closing(self._output("-cat", globs.escape(uri))) as chunks:
             yield as_stream(chunks)
 
-    def publish(self, folder: str) -> None:
-        """Hand a local folder's files to Hadoop, which keeps them if this attempt succeeds."""
-        target = os.environ["mapreduce_task_output_dir"]
-        origin, path = globs.split_origin(target)
-        if origin == "file://":
-            merge_folder(folder, path)
-            return
+    def tail(self, uri: str) -> bytes:
+        """Return a file's last kilobyte. This command takes no glob."""
+        return b"".join(self._output("-tail", uri))
+
+    def put_folder(self, folder: str, target: str) -> None:
         # Renamed like the target, the folder goes in one upload, however many files it holds.
         parent, _, name = target.rpartition("/")
         renamed = os.path.join(os.path.dirname(folder), name)
@@ -84,6 +74,7 @@ class HadoopShell:
 
     def _output(self, *arguments: str) -> Generator[bytes, None, None]:
         command = [*self._shell, *arguments]
+        self.calls += 1
         with (
             tempfile.TemporaryFile() as log,
             subprocess.Popen(
@@ -103,7 +94,7 @@ class HadoopShell:
     def _while_waiting(self, output: IO[bytes]) -> Iterator[bytes]:
         """Yield the output, and report progress so that a silent upload does not look hung."""
         while True:
-            self._on_progress()
+            self.steps += 1
             if select.select([output], [], [], 5)[0]:
                 if not (data := os.read(output.fileno(), MB)):
                     return

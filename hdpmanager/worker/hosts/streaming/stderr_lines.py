@@ -20,8 +20,8 @@ from hdpmanager.worker.outcome import (
 
 #: The line with a task's outcome starts with this. The outcome's numbers travel as counters.
 OUTCOME = "hdpmanager:outcome:"
-#: On YARN, a task may also leave that line beside its parts, in a file whose name starts with this.
-OUTCOME_FILE = "_outcome-"
+#: On YARN, a task may also leave that line beside its parts, in a file in this folder.
+OUTCOMES_FOLDER = "_outcomes"
 #: A reduce task that has run this long leaves an outcome file for its load, as that costs little.
 LONG_TASK_SECONDS = 60
 #: This precedes all that user code prints, so that none of it is taken for a ``reporter:`` line.

@@ -56,6 +56,9 @@ def main(phase: str, run_path: str) -> None:
 def _set_environment(spec: Spec, phase: str) -> None:
     # Some variables, such as PYTHONPATH and LD_LIBRARY_PATH, only count when a process starts.
     restart = any(os.environ.get(name) != value for name, value in spec.options.env.items())
+    # Without Kerberos, a container runs as YARN's own user, which an HDFS client would act as.
+    if "CONTAINER_ID" in os.environ and (user := os.environ.get("mapreduce_job_user_name")):
+        os.environ["HADOOP_USER_NAME"] = user
     os.environ.update(spec.variables)
     cores = os.environ.get(f"mapreduce_{phase}_cpu_vcores", "1")
     os.environ.update(thread_variables(int(cores)))
@@ -70,10 +73,10 @@ def _beat(context: Context, host: StreamingHost) -> None:
     Hadoop itself sees progress only when the task reads or writes a whole block of data.
     """
     timeout = int(os.environ.get("mapreduce_task_timeout", "0")) / 1000
-    last = context.pulse(), host.shell_steps
+    last = context.pulse(), host.files.pulse()
     while True:
         time.sleep(min(timeout / 10, 10) or 10)
-        if (pulse := (context.pulse(), host.shell_steps)) != last:
+        if (pulse := (context.pulse(), host.files.pulse())) != last:
             last = pulse
             host.channel.send(None)
 
@@ -104,12 +107,12 @@ def _report(outcome: Outcome, run: StreamingRun) -> None:
     tally, failure = outcome.tally, outcome.failure
     if failure:
         _quote(failure.traceback or failure.error)
-    for text in stderr_lines.counter_lines(tally.counters, for_driver=bool(run.hadoop_fs)):
+    for text in stderr_lines.counter_lines(tally.counters, for_driver=run.has_driver):
         _say(text)
     for name in STATS:
         if amount := getattr(tally, name):  # A job has few counters to spare.
             _say(stderr_lines.counter_line(stderr_lines.STATS_GROUP, name, amount))
-    if not run.hadoop_fs:  # an exported job has no driver to read the rest
+    if not run.has_driver:
         return
     line = stderr_lines.outcome_line(outcome)
     is_too_long = "CONTAINER_ID" in os.environ and len(line) > _LOGGED_CHARS
@@ -131,7 +134,7 @@ def _leave_failure(line: str, folder: str) -> None:
 
     if is_in_a_container(os.getcwd()):
         try:
-            shell = HadoopShell((), os.getcwd(), lambda: None)
+            shell = HadoopShell((), os.getcwd())
             shell.leave(os.environ["mapreduce_task_attempt_id"], line, folder)
         except (OSError, RecordError) as error:
             _quote(f"cannot leave the outcome in {folder}: {error}")
