@@ -30,7 +30,8 @@ CORE = Extension(
     py_limited_api=True,
     optional=True,
 )
-HAS_STABLE_ABI = sys.version_info >= (3, 10) and "t" not in sys.abiflags
+# Windows has no abiflags. It runs only `simulate`, for which the Python core will do.
+HAS_STABLE_ABI = sys.version_info >= (3, 10) and "t" not in getattr(sys, "abiflags", "t")
 
 setup(
     name="hdpmanager",
@@ -51,7 +52,12 @@ setup(
         "cloudpickle>=2.2",
         "tqdm>=4.60",
     ],
-    extras_require={**EXTRAS, "all": sorted({each for extra in EXTRAS.values() for each in extra})},
+    extras_require={
+        **EXTRAS,
+        "all": sorted({each for extra in EXTRAS.values() for each in extra}),
+        # It is not in "all", since it is large, and must match the cluster's Spark.
+        "spark": ["pyspark>=3.5", "pyarrow>=18", "pandas>=2"],
+    },
     entry_points={"console_scripts": ["hdpmanager = hdpmanager.cli.main:main"]},
     keywords=["mapreduce", "hadoop", "streaming", "hdfs", "yarn", "mrjob", "pydoop", "batch"],
     classifiers=[

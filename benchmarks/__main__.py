@@ -13,7 +13,7 @@ from pathlib import Path
 from . import report
 from .measure import BenchmarkError
 from .options import Options
-from .suites import batches, earlier, memory, peers, shapes, startup, tables, yarn
+from .suites import batches, earlier, large, memory, peers, shapes, spark, startup, tables, yarn
 
 SUITES = {
     "peers": peers,
@@ -23,6 +23,8 @@ SUITES = {
     "tables": tables,
     "batches": batches,
     "yarn": yarn,
+    "large": large,
+    "spark": spark,
     "earlier": earlier,
 }
 SINGLE_ROUND = ("memory", "yarn")

@@ -6,10 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from hdpmanager import globs
-from hdpmanager.errors import HadoopFileNotFoundError, OutputExistsError
+from hdpmanager.errors import (
+    HadoopFileNotFoundError,
+    InvalidJobError,
+    OutputExistsError,
+    RecordError,
+)
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.files import HadoopFs
 from hdpmanager.fs.listing import check_empty_output, check_empty_table, without_named
@@ -29,8 +35,9 @@ if TYPE_CHECKING:
 class JobOutput:
     """Represents one output of a job, from `HadoopJob.output`. It can stand wherever a job can."""
 
-    def __init__(self, fs: HadoopFs, node: Node, name: str) -> None:
+    def __init__(self, fs: HadoopFs, node: Node, name: str, spark: Any = None) -> None:
         self._fs = fs
+        self._spark = spark
         self._node = node
         self._plan = node.plan
         self._name = name
@@ -93,6 +100,7 @@ class JobOutput:
         *,
         escape_formulas: bool = True,
         serializer: FormatLike | None = None,
+        encoding: str = "utf-8",
     ) -> None:
         """Write the output as one local file, in order, whole or not at all, replacing any old one.
 
@@ -100,6 +108,7 @@ class JobOutput:
         :param columns: Names for the fields of a tuple, or the keys to take from a dict.
         :param escape_formulas: In CSV, put ``'`` before text that a spreadsheet would compute.
         :param serializer: A format with settings, in place of the one that the suffix picks.
+        :param encoding: For Excel, which garbles accents without a BOM, give ``"utf-8-sig"``.
         """
         from hdpmanager.handover.saving import save
 
@@ -113,6 +122,7 @@ class JobOutput:
             names,
             escape_formulas,
             serializer,
+            encoding,
         )
 
     def _refuse_own_files(self, target: str) -> None:
@@ -169,3 +179,22 @@ class JobOutput:
         names = names_or_none("to_pandas", columns)
         frame: pandas.DataFrame = data_frame(self.cat_output(), self._plan.spec.output, names)
         return frame
+
+    def to_spark(self) -> Any:
+        """Return a Parquet or ORC output as a DataFrame in the manager's Spark session.
+
+        The DataFrame reads the files when it is used, and a temporary output goes with the manager.
+        """
+        from hdpmanager.handover.spark_frames import format_name, spark_frame
+
+        if self._spark is None:
+            raise InvalidJobError("to_spark needs the Spark engine: HadoopManager(spark=session)")
+        plan, store, qualified = self._plan, self._fs._store, self._fs._paths.qualified
+        name, pattern = format_name(plan.spec.output), plan.output_pattern(self._name)
+        # Reading a record raises if the output is missing, or is only half published.
+        if not (list(islice(self.cat_output(), 1)) or store.glob([pattern])):
+            raise RecordError(f"{self.get_output_path()} has no parts, so its columns are unknown")
+        is_partitioned = plan.options.partition_by and not self._name
+        partitions = read_table_file(store, plan.output_path) if is_partitioned else None
+        folder = qualified(self.get_output_path())
+        return spark_frame(self._spark, name, qualified(pattern), folder, partitions or {})

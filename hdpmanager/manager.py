@@ -55,7 +55,7 @@ def _arguments(local_names: dict[str, Any]) -> dict[str, Any]:
 
 @_documented(ManagerOptions)
 class HadoopManager:
-    """Makes and runs jobs, on this machine or on Hadoop, and owns their temporary files."""
+    """Makes and runs jobs, on this machine, Hadoop or Spark, and owns their temporary files."""
 
     HadoopRunException = errors.HadoopRunException
 
@@ -77,9 +77,15 @@ class HadoopManager:
         progress: bool | None = None,
         import_seconds: int = 60,
         storage_options: Mapping[str, Any] | None = None,
+        spark: Any = None,
     ) -> None:
         options = ManagerOptions(**_arguments(locals()))
         refuse_while_importing()
+        if not hasattr(os, "fork"):
+            raise errors.InvalidJobError(
+                "jobs need Linux or macOS. On Windows, run Python inside WSL (wsl --install). "
+                "hdpmanager.testing.simulate works here as it is."
+            )
 
         from hdpmanager import termination
         from hdpmanager.egg.build import EggBuilder
@@ -166,6 +172,22 @@ class HadoopManager:
         self.fs._uploads[uploaded] = local
         return uploaded
 
+    def input_from(
+        self, data: Any, serializer: FormatLike | None = None, mapper: CodeLike = None
+    ) -> Input:
+        """Write data to the manager's temporary space, and return an `Input` that reads it.
+
+        :param data: An iterable of records, a pandas DataFrame or an Arrow table. On Spark it may
+            also be a DataFrame of Spark's. A table's rows come to the mapper as dicts.
+        :param serializer: The format to keep it in. Default: pickle, or for a table Parquet. For
+            tasks that take only lines, give a list of lines and ``"raw"``.
+        :param mapper: This input's own mapper.
+        """
+        from hdpmanager.handover.given_data import stored_as_input
+
+        self._chains.check_open()
+        return stored_as_input(data, serializer, mapper, self._engine, self._scratch)
+
     def close(self) -> None:
         """Wait for running jobs, then remove the temporary files and outputs.
 
@@ -193,6 +215,6 @@ class HadoopManager:
             self._chains.close(cancel)
         finally:
             with self._closing:  # After SIGTERM, two threads come here.
-                self._engine.servers.rest()
+                self._engine.close()
                 self._scratch.close()
             termination.forget(self._cancel_and_close)

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests import cluster as clusters
 from tests.s3_server import S3Server
+from tests.spark_sessions import shared_session
 from tests.support import Site, run
 
 settings.register_profile(
@@ -25,6 +26,8 @@ settings.load_profile(os.environ.get("HDP_TEST_PROFILE", "seeded"))
 os.environ["JUPYTER_PLATFORM_DIRS"] = "1"  # or some releases of Jupyter warn when imported
 # A shell starts background commands with Ctrl-C ignored, and our drivers would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+#: Of the tests that take `site`, only these run on Spark without being asked for.
+USUAL_ON_SPARK = set()
 
 
 def pytest_collection_modifyitems(items):
@@ -35,6 +38,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("company")
         if {"cluster", "standalone"} & set(item.fixturenames):
             item.add_marker("hadoop")
+        if {"spark", "session"} & set(item.fixturenames):
+            item.add_marker("spark")
+        if item.get_closest_marker("spark"):
+            # A session leaves sockets and processes for the end of the program.
+            item.add_marker(pytest.mark.filterwarnings("ignore"))
+            if "site" in item.fixturenames and item.originalname not in USUAL_ON_SPARK:
+                item.add_marker("thorough")
         if usual := item.get_closest_marker("thorough_except"):
             case = item.name.partition("[")[2]
             if not any(word in case for word in usual.args):
@@ -130,7 +140,25 @@ def yarn(make_site, cluster, bare_python):
     return make_site(cluster, python=bare_python)
 
 
-@pytest.fixture(params=["local", pytest.param("hadoop", marks=pytest.mark.hadoop)])
+@pytest.fixture(scope="session")
+def session(tmp_path_factory):
+    """One Spark session for all tests."""
+    with shared_session(tmp_path_factory.mktemp("spark")) as running:
+        yield running
+
+
+@pytest.fixture
+def spark(make_site, session):
+    return make_site(spark=session)
+
+
+@pytest.fixture(
+    params=[
+        "local",
+        pytest.param("hadoop", marks=pytest.mark.hadoop),
+        pytest.param("spark", marks=pytest.mark.spark),
+    ]
+)
 def site(request):
     """Each engine in turn."""
     return request.getfixturevalue(request.param)

@@ -7,6 +7,7 @@ import textwrap
 import time
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, settings
 
 from hdpmanager import HadoopManager
@@ -42,6 +43,8 @@ class Site:
 
     @property
     def flags(self):
+        if "spark" in self.options:
+            pytest.skip("a command cannot be given a session, so tests/spark starts its own")
         return [f"--{name.replace('_', '-')}={value}" for name, value in self.options.items()]
 
     def write(self, name, data):

@@ -27,7 +27,7 @@ LISTED_FILES = 20
 
 
 def run(options: Options) -> None:
-    home = _hadoop_home()
+    home = hadoop_home()
     cases = options.pick(CASES)
     for case, module in (("wordcount", "mrjob"), ("fs", "hdfs_native")):
         if case in cases and not find_spec(module):
@@ -45,7 +45,7 @@ def run(options: Options) -> None:
         _fs(home, "-rm", "-r", "-skipTrash", folder)
 
 
-def _hadoop_home() -> Path:
+def hadoop_home() -> Path:
     from tests.cluster import namespace  # The other suites do without the tests.
 
     # HADOOP_HOME alone might name a cluster that other people depend on.

@@ -48,8 +48,17 @@ def make_manager(options: dict[str, Any]) -> HadoopManager:
 
 
 def run_job(options: dict[str, Any], **arguments: Any) -> None:
-    if "save" not in options and options.keys() & {"columns", "no_escape_formulas"}:
-        raise InvalidJobError("--columns and --no-escape-formulas need --save")
+    if "save" not in options and options.keys() & {
+        "columns",
+        "no_escape_formulas",
+        "save_encoding",
+    }:
+        raise InvalidJobError(
+            "--columns and --no-escape-formulas need --save, as does its encoding"
+        )
+    if "json" in options and options.keys() & {"preview", "pretend"}:
+        raise InvalidJobError("--json cannot go with --preview or --pretend, which give no result")
+    encoding = options.get("save_encoding", "utf-8")
     arguments = {**job_arguments(options), **arguments}
     is_kept = "output_path" in arguments
     if "json" in options and not (is_kept or options.keys() & {"save", "explain"}):
@@ -70,13 +79,14 @@ def run_job(options: dict[str, Any], **arguments: Any) -> None:
             print_preview(job, options["preview"])
             return
         if "save" in options:
-            format_for(options["save"])  # A wrong suffix must fail before the run.
+            format_for(options["save"], None, encoding)  # A wrong one must fail before the run.
         result = job.run()
         if "save" in options:
             job.save(
                 options["save"],
                 options.get("columns"),
                 escape_formulas="no_escape_formulas" not in options,
+                encoding=encoding,
             )
         elif not is_kept:
             print_output(job)

@@ -188,6 +188,7 @@ def add_job_flags(parser: argparse.ArgumentParser, command: str) -> None:
         action="store_true",
         help="Let --save write text such as =A1 as it is.",
     )
+    add("--save-encoding", metavar="NAME", help="The encoding for --save. Excel wants utf-8-sig.")
     add("--upload", action="store_true", help="Copy local inputs to the cluster for this job.")
     add("--preview", type=int, metavar="N", help="Try it here on N records of each input.")
     add("--report", action="store_true", help="Show where the time and the records went.")
@@ -220,4 +221,6 @@ def job_arguments(given: dict[str, Any]) -> dict[str, Any]:
 def manager_arguments(given: dict[str, Any]) -> dict[str, Any]:
     names = [name for name, option in ManagerOptions.declared.items() if option.commands]
     arguments = {name: given[name] for name in names if name in given}
-    return {**arguments, "engine": "hadoop" if given.get("hadoop") else None}
+    if given.get("hadoop") and arguments.setdefault("engine", "hadoop") != "hadoop":
+        raise InvalidJobError(f"--hadoop cannot go with --engine {arguments['engine']}")
+    return arguments

@@ -58,7 +58,7 @@ def _terminate(*_: object) -> None:
 def _parse(words: list[str]) -> dict[str, Any]:
     parser = Parser(
         prog="hdpmanager",
-        description="Run MapReduce jobs on this machine or on Hadoop.",
+        description="Run MapReduce jobs on this machine, on Hadoop or on Spark.",
         epilog="example:\n  hdpmanager script wordcount.py books counts",
     )
     version = f"hdpmanager {__version__} ({'C' if core.USES_C else 'Python'} core)"

@@ -25,7 +25,7 @@ __all__ = [
 
 USES_C = False
 # An egg carries the extension to any Python, but its ABI needs 3.10 or newer, with the GIL.
-_has_stable_abi = sys.version_info >= (3, 10) and "t" not in sys.abiflags
+_has_stable_abi = sys.version_info >= (3, 10) and "t" not in getattr(sys, "abiflags", "")
 if not TYPE_CHECKING and _has_stable_abi and os.environ.get(NO_SPEEDUPS, "0") in ("", "0"):
     with suppress(ImportError):
         from hdpmanager.core._c import (

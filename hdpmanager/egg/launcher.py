@@ -12,7 +12,13 @@ if __name__ == "__main__":
 
     gc.disable()  # Garbage collection stays off until the imports are done.
     sys.path[:] = [egg] + [folder for folder in sys.path if folder != egg]
-    if sys.argv[1:]:
+    sys.path += filter(None, os.environ.get("HDPMANAGER_LAST_PATH", "").split(os.pathsep))
+    if sys.argv[1:2] == ["spark"]:
+        from importlib import import_module
+
+        gc.enable()
+        import_module("hdpmanager.engines.spark.executor").main(*sys.argv[2:])
+    elif sys.argv[1:]:
         from hdpmanager.worker.hosts.streaming.supervisor import main
 
         main(*sys.argv[1:])

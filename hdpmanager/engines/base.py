@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
+from hdpmanager.errors import InvalidJobError
 from hdpmanager.fs.paths import Paths
 from hdpmanager.fs.store import File, Store
 from hdpmanager.launch.task_processes import TaskServers
@@ -65,22 +66,26 @@ class FoundInputs:
         return {each.index: each.table for each in (*self.main, *self.sides) if each.table}
 
 
-class Monitor(Protocol):
+class TaskMonitor(Protocol):
+    """Is told what tasks do, and says when they must stop."""
+
     cancelled: threading.Event
 
     def log(self, line: str) -> None: ...
-
-    def announce(self, text: str) -> None:
-        """Log a step of the run, at a level that users commonly show."""
 
     def printed(self, line: str) -> None:
         """Take a line that the user's code has printed."""
 
     def began(self, phase: str) -> None: ...
 
-    def started(self, job_id: str, tracking_url: str | None = None) -> None: ...
-
     def advance(self, phase: str, done: int, total: int, unit: str) -> None: ...
+
+
+class Monitor(TaskMonitor, Protocol):
+    def announce(self, text: str) -> None:
+        """Log a step of the run, at a level that users commonly show."""
+
+    def started(self, job_id: str, tracking_url: str | None = None) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,8 @@ class TaskFailed(Exception):
 class Engine(ABC):
     store: Store
     paths: Paths
+    #: This is the Spark session, if the engine has one.
+    spark: Any = None
 
     def __init__(self) -> None:
         #: These run an egg on this machine: for local tasks, and for any engine's trial import.
@@ -160,6 +167,10 @@ class Engine(ABC):
         """Tell whether tasks write straight into a folder, where their files outlast a failure."""
         return False
 
+    def close(self) -> None:
+        """End whatever the engine has started."""
+        self.servers.rest()
+
     @abstractmethod
     def check(self, plan: JobPlan) -> None:
         """Raise `InvalidJobError` for a plan that this engine cannot run as it is meant."""
@@ -174,6 +185,10 @@ def make_engine(options: ManagerOptions) -> Engine:
         options.hadoop_home or options.hadoop_fs_default_name or options.hadoop_job_tracker
     )
     name = options.engine or ("hadoop" if names_hadoop else "local")
+    if options.spark is not None:
+        if options.engine not in (None, "spark"):
+            raise InvalidJobError(f"spark is a session to run on, but engine is {options.engine!r}")
+        name = "spark"
     engine: Engine = getattr(import_module(f"hdpmanager.engines.{name}.engine"), ENGINES[name])(
         options
     )

@@ -1,4 +1,4 @@
-"""The Streaming options that the local engine honours. Any other that matters is refused."""
+"""The Streaming options that are honoured without Hadoop. Any other that matters is refused."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ _FOR_PROGRAMS: _Table = {
 }
 
 
-def refuse_the_rest(spec: Spec) -> None:
+def refuse_the_rest(spec: Spec, engine: str) -> None:
     kind, options = kind_named(spec.kind), spec.streaming
     honoured = {
         **_FOR_ALL,
@@ -75,17 +75,17 @@ def refuse_the_rest(spec: Spec) -> None:
     ]
     if refused:
         raise InvalidJobError(
-            f"the local engine cannot honour {', '.join(refused)} for tasks that are {kind}. "
+            f"{engine} cannot honour {', '.join(refused)} for tasks that are {kind}. "
             "Leave that out, or run the job on Hadoop."
         )
     if options.get("-inputformat") == names.N_LINE_INPUT and names.RECORD_DELIMITER in options:
         raise InvalidJobError(
             f"NLineInputFormat counts lines, so leave out {names.RECORD_DELIMITER}"
         )
-    compression_of(spec)
+    compression_of(spec, engine)
 
 
-def compression_of(spec: Spec) -> str | None:
+def compression_of(spec: Spec, engine: str = "") -> str | None:
     """Return the output's codec. Properties win over `compression`, as they do on Hadoop."""
     options, own = spec.streaming, spec.options.compression
     if spec.omits_empty_parts and options.truth(COMPRESS, False):
@@ -97,5 +97,5 @@ def compression_of(spec: Spec) -> str | None:
     if not (codec := options.get(f"{COMPRESS}.codec", "").strip()):
         return own or "deflate"
     if codec not in _CODECS:
-        raise InvalidJobError(f"the local engine cannot write {codec}. Run the job on Hadoop.")
+        raise InvalidJobError(f"{engine} cannot write {codec}. Run the job on Hadoop.")
     return _CODECS[codec]

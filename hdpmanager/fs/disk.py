@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import errno
-import grp
 import os
-import pwd
 import shutil
 import stat
 from collections.abc import Callable, Sequence
@@ -107,6 +105,9 @@ class DiskStore(DirectStore):
 
 @cache
 def owner_names(user_id: int, group_id: int) -> tuple[str, str]:
+    import grp  # Windows lacks these two modules, and must be able to import this one.
+    import pwd
+
     user, group = str(user_id), str(group_id)
     with suppress(KeyError):
         user = pwd.getpwuid(user_id).pw_name

@@ -1,1 +1,1 @@
-"""A job's output for other tools: as one file, or as a DataFrame."""
+"""Data to and from other tools: an output as one file or as a DataFrame, and data as an input."""

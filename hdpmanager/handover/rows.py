@@ -1,14 +1,14 @@
-"""Records as the rows of a table."""
+"""An output's records as rows with chosen columns, and as a DataFrame."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError, RecordError
 from hdpmanager.records.formats.csv import Csv
 from hdpmanager.records.formats.json_lines import JsonLines
+from hdpmanager.records.formats.rows import Flattener, another_shape
 from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
 
 
@@ -35,32 +35,6 @@ def _row(record: Any, names: tuple[str, ...], flattener: Flattener) -> dict[str,
     if len(fields) != len(names):
         raise RecordError(f"the record {brief(record)} does not fit the columns {list(names)}")
     return dict(zip(names, fields))
-
-
-class Flattener:
-    """Spreads a key or a value of several items over fields. All records must have one shape."""
-
-    def __init__(self) -> None:
-        self._first: list[Sequence[Any]] | None = None
-
-    def fields(self, record: Any) -> tuple[Any, ...]:
-        groups = [_items(field) for field in _items(record)]
-        self._first = self._first or groups
-        if list(map(len, groups)) != list(map(len, self._first)):
-            raise another_shape(record)
-        return tuple(chain.from_iterable(groups))
-
-
-def another_shape(record: Any) -> RecordError:
-    return RecordError(
-        f"the record {brief(record)} has another shape than the first, so its fields would land in "
-        "other columns. Give every record the same fields. If all are a key and a value, a list "
-        "stays in one field when columns= has just two names."
-    )
-
-
-def _items(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, (tuple, list)) else [value]
 
 
 def data_frame(records: Iterable[Any], written: Any, names: tuple[str, ...] | None) -> Any:

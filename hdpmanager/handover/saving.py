@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import copy
 import os
 import re
@@ -13,11 +14,11 @@ from typing import Any, NamedTuple
 
 import simplejson
 
-from hdpmanager.errors import InvalidJobError, os_errors
+from hdpmanager.errors import InvalidJobError, RecordError, os_errors
 from hdpmanager.fs.disk import DiskStore
 from hdpmanager.fs.paths import PathLike, Paths
 from hdpmanager.fs.targets import Target
-from hdpmanager.handover.rows import Flattener, as_rows
+from hdpmanager.handover.rows import as_rows
 from hdpmanager.options import checks
 from hdpmanager.records.codecs import codec_of, compressing
 from hdpmanager.records.format_table import SAVED_AS
@@ -25,8 +26,9 @@ from hdpmanager.records.formats import make_format
 from hdpmanager.records.formats.arrow.base import ArrowFormat
 from hdpmanager.records.formats.base import RecordFormat, Writing
 from hdpmanager.records.formats.csv import Csv
-from hdpmanager.records.lines import MB
-from hdpmanager.records.values import from_numpy
+from hdpmanager.records.formats.rows import Flattener, items_of
+from hdpmanager.records.lines import MB, Write
+from hdpmanager.records.values import brief, from_numpy
 from hdpmanager.warning import warn
 
 _NUMBERS = (int, float, Decimal)
@@ -34,7 +36,7 @@ _is_formula = re.compile(r"[\t\r]|\s*[-+=@]").match
 _is_number = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?").fullmatch
 
 
-def format_for(path: PathLike, chosen: Any = None) -> RecordFormat:
+def format_for(path: PathLike, chosen: Any = None, encoding: str = "utf-8") -> RecordFormat:
     name = os.path.basename(path).lower()
     if codec := codec_of(name):
         if not codec.writer:
@@ -53,6 +55,12 @@ def format_for(path: PathLike, chosen: Any = None) -> RecordFormat:
         raise InvalidJobError(
             f"cannot save {path}: the format is compressed inside. Leave out {codec.suffix}."
         )
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError):
+        raise InvalidJobError(f"cannot save {path}: {encoding!r} is no encoding of text") from None
+    if not form.is_text and codecs.lookup(encoding).name != "utf-8":
+        raise InvalidJobError(f"cannot save {path} in {encoding}, since its format is not text")
     return form
 
 
@@ -63,16 +71,52 @@ def save(
     columns: tuple[str, ...] | None,
     escapes_formulas: bool,
     chosen: Any,
+    encoding: str,
 ) -> None:
     """Write records to one file. `written` is the job's output format, `chosen` the file's."""
-    form = format_for(path, chosen)
+    form = format_for(path, chosen, encoding)
     if columns is None and chosen is None:
         columns = getattr(written, "columns", None)
         if type(form) is type(written) and form.inner_codecs:  # The job's format may have a schema.
             form = written
     has_only_text = written == "raw" or isinstance(written, Csv)
-    saving = Saving(path, form, columns, escapes_formulas, has_only_text)
-    saving.save(as_rows(records, written, columns))
+    rows = as_rows(records, written, columns)
+    if chosen is None and form.suffix == "":
+        rows = map(_as_line, rows)
+    Saving(path, form, columns, escapes_formulas, has_only_text, encoding).save(rows)
+
+
+def _as_line(row: Any) -> str:
+    """Return a record for a .txt file. Each item of a key or of a value is a field."""
+    groups = list(row.values()) if isinstance(row, Mapping) else items_of(row)
+    texts = ["" if item is None else str(_flat(item)) for each in groups for item in items_of(each)]
+    if len(texts) > 1 and "\t" in "".join(texts):
+        raise RecordError(f"a field of {brief(row)} holds a tab. Save as .tsv, which quotes it.")
+    return "\t".join(texts)
+
+
+def _flat(value: Any) -> Any:
+    """Return JSON for a value that has several items, and any other value as it is."""
+    is_nested = isinstance(value, (dict, list, tuple))
+    return simplejson.dumps(value, ensure_ascii=False, default=str) if is_nested else value
+
+
+def _in_encoding(write: Write, encoding: str) -> Write:
+    """Return a function that takes whole lines of UTF-8, and writes them in another encoding."""
+    if codecs.lookup(encoding).name == "utf-8":
+        return write
+    encoder = codecs.getincrementalencoder(encoding)()
+
+    def convert(block: bytes) -> None:
+        try:
+            write(encoder.encode(block.decode("utf-8", "surrogateescape")))
+        except UnicodeEncodeError as error:
+            raise RecordError(
+                f"{encoding} has no {error.object[error.start]!r}. For a spreadsheet, save with "
+                'encoding="utf-8-sig", which has every letter.'
+            ) from None
+
+    return convert
 
 
 class Saving(NamedTuple):
@@ -82,6 +126,7 @@ class Saving(NamedTuple):
     escapes_formulas: bool
     #: The output holds its numbers as text, as raw and CSV do.
     has_only_text: bool
+    encoding: str
 
     def save(self, rows: Iterator[Any]) -> None:
         guard = _FormulaGuard(self)
@@ -115,11 +160,12 @@ class Saving(NamedTuple):
         with open(staging, "wb") as file, compressing(self.path, file) as stream:
             # Access is set before writing, so others cannot read a private file's new content.
             target.keep_access()
-            writer = form.writer(stream.write, Writing(buffer_bytes=64 * MB))
+            write = _in_encoding(stream.write, self.encoding)
+            writer = form.writer(write, Writing(buffer_bytes=64 * MB))
             writer.consume(rows)
             writer.close()
             if not first:
-                stream.write(form.empty_part())
+                write(form.empty_part())
 
 
 class _FormulaGuard:
@@ -141,7 +187,7 @@ class _FormulaGuard:
 
     def _cell(self, value: Any) -> Any:
         if isinstance(value, (dict, list, tuple)):
-            return simplejson.dumps(value, ensure_ascii=False, default=str)
+            return _flat(value)
         if not self._saving.escapes_formulas or type(from_numpy(value)) in _NUMBERS:
             return value
         text = value if isinstance(value, str) else str(value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import re
 import signal
 import threading
 import time
@@ -19,6 +20,7 @@ from hdpmanager.worker.hosts.local.server import Request
 
 # A daemon that has left a task's group may keep its pipe open for ever.
 _SECONDS_TO_DIE = 2
+_SPARKS_LIBRARY = re.compile(r"(pyspark|py4j[^/]*)\.zip$")
 
 
 class _Origin(NamedTuple):
@@ -72,6 +74,18 @@ class TaskServer:
                 yield message
 
 
+def _inherited() -> dict[str, str]:
+    """Return the environment without PYTHONPATH, which would hide what is missing from the egg.
+
+    Spark's own libraries stay within reach, since a script may import them beside its mappers.
+    """
+    variables = dict(os.environ)
+    folders = variables.pop("PYTHONPATH", "").split(os.pathsep)
+    if sparks := list(filter(_SPARKS_LIBRARY.search, folders)):
+        variables["HDPMANAGER_LAST_PATH"] = os.pathsep.join(map(os.path.abspath, sparks))
+    return variables
+
+
 class TaskServers:
     """Keeps a manager's servers, and reuses an idle one for the next task."""
 
@@ -87,9 +101,7 @@ class TaskServers:
     def take(
         self, python: str, egg: Path, folder: Path, variables: Mapping[str, str]
     ) -> TaskServer:
-        # The driver's PYTHONPATH would hide what is missing from the egg.
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        origin = _Origin(python, egg, {**inherited, **variables}, folder.stat().st_mode)
+        origin = _Origin(python, egg, {**_inherited(), **variables}, folder.stat().st_mode)
         with self._lock:
             if os.getpid() not in self._groups:
                 self._groups[os.getpid()], self._idle = ProcessGroups(), []

@@ -50,8 +50,9 @@ class JobOptions(Options):
     reducer: Any = option(
         None,
         checks.job_code,
-        "As `mapper`, but not a dict. `sum`, `min` and `max` give each key with its result.",
-        flag_help="As --mapper, or sum, min or max.",
+        "As `mapper`, but not a dict. A function of the values alone, such as `sum`, `len` or "
+        "`statistics.mean`, gives each key with its result.",
+        flag_help="As --mapper, or a function of the values, such as sum, len or statistics.mean.",
         is_resolved=True,
     )
     combiner: Any = option(
@@ -167,7 +168,7 @@ class JobOptions(Options):
     streaming_args: tuple[str, ...] = option(
         (),
         checks.texts,
-        "Further arguments for Streaming. The local engine refuses those that it cannot honour.",
+        "Further arguments for Streaming. Other engines refuse those that they cannot honour.",
         flag_help="One more argument for Streaming, as in --streaming-args=-verbose.",
     )
     output_separator: str | None = option(
@@ -250,7 +251,7 @@ class JobOptions(Options):
         None,
         checks.count,
         "How often a task runs again after an exception in your code, with a growing pause. "
-        "Default: never on the local engine, and on Hadoop as the cluster is set.",
+        "Default: on Hadoop as the cluster is set, and elsewhere never.",
         commands=_EVERY_JOB,
         changes_output=False,
     )

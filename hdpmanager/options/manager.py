@@ -8,7 +8,7 @@ from typing import Any
 from hdpmanager.options import checks
 from hdpmanager.options.base import Options, option
 
-ENGINES = {"local": "LocalEngine", "hadoop": "HadoopEngine"}
+ENGINES = {"local": "LocalEngine", "hadoop": "HadoopEngine", "spark": "SparkEngine"}
 
 _FILES_TOO = ("run", "fs")
 
@@ -31,8 +31,10 @@ class ManagerOptions(Options):
         None,
         checks.OneOf(*ENGINES),
         "Where jobs run. Default: on Hadoop if any of the three above is given. Without a home, "
-        "Hadoop is found by `HADOOP_HOME`, then `PATH`.",
-        commands=(),
+        "Hadoop is found by `HADOOP_HOME`, then `PATH`. Spark takes the active session, or a new "
+        "one.",
+        flag_help="Where the job runs. spark starts a session.",
+        commands=_FILES_TOO,
     )
     streaming_jar: str | None = option(
         None, checks.local_path, "Overrides the search below Hadoop's home."
@@ -40,7 +42,8 @@ class ManagerOptions(Options):
     python: str | None = option(
         None,
         checks.local_path,
-        "The interpreter for tasks. Default: this one locally, `python3` on Hadoop.",
+        "The interpreter for tasks. Default: this one locally, `python3` on Hadoop, and the "
+        "executors' own on Spark.",
     )
     properties: Mapping[str, str] = option(
         {}, checks.variables, "Hadoop properties for every job.", commands=()
@@ -48,7 +51,8 @@ class ManagerOptions(Options):
     workers: int | None = option(
         None,
         checks.positive_count,
-        "How many processes the local engine runs at once. Default: the usable cores.",
+        "How many processes the local engine runs at once, or among how many cores Spark's input "
+        "is shared. Default: the usable cores.",
     )
     memory_mb: float = option(
         256, checks.megabytes, "The memory that each task's buffers are sized for."
@@ -56,7 +60,7 @@ class ManagerOptions(Options):
     split_mb: float | None = option(
         None,
         checks.megabytes,
-        "The input for one local map task. Default: an equal share for each worker.",
+        "The input for one map task, locally or on Spark. Default: an equal share for each worker.",
     )
     tmp_dir: str | None = option(
         None, checks.local_path, "Where scratch files and temporary outputs go."
@@ -78,4 +82,7 @@ class ManagerOptions(Options):
         "On the local engine: fsspec's settings for object stores, such as `key`, `secret` and "
         '`endpoint_url`. Those for one kind of store may stand apart, as in `{"s3": {...}}`.',
         commands=(),
+    )
+    spark: Any = option(
+        None, checks.anything, "A `SparkSession` to run the jobs on. It stays yours.", commands=()
     )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.fs.owners import short_hash
-from hdpmanager.worker.kinds.plain_functions import FOLDS
+from hdpmanager.worker.kinds.lone_reducers import FOLDS
 from hdpmanager.worker.usercode.loading import find
 
 
@@ -25,7 +25,7 @@ class ImportPath(NamedTuple):
 
     @classmethod
     def parse(cls, role: str, text: str) -> ImportPath:
-        if text in FOLDS:
+        if text in (*FOLDS, "len"):
             return cls(["builtins", text])
         before, _, after = text.rpartition(":")
         if before.endswith((".py", ".pyc")) or "/" in before:

@@ -23,10 +23,16 @@ from hdpmanager.planning.script import Script
 from hdpmanager.records.formats.base import RecordFormat
 from hdpmanager.records.formats.own import is_own_format
 from hdpmanager.worker.command import Command
-from hdpmanager.worker.kinds.plain_functions import is_fold
+from hdpmanager.worker.kinds.lone_reducers import (
+    NUMERIC_LIBRARIES,
+    is_a_librarys,
+    is_fold,
+    stands_alone,
+)
 from hdpmanager.worker.kinds.registry import check_role
 from hdpmanager.worker.kinds.slips import names_in
 from hdpmanager.worker.usercode.code import Code
+from hdpmanager.worker.usercode.loading import NameNotFound
 
 
 class References:
@@ -67,6 +73,8 @@ class EggReferences(References):
         return Script(Path(self._main.__file__ or "").absolute())
 
     def job_code(self, role: str, job_code: Any) -> Code | Command | None:
+        if isinstance(job_code, str) and role != "mapper" and _names_a_librarys(job_code):
+            job_code = _library_function(role, job_code)
         if isinstance(job_code, str):
             module, _, name = job_code.rpartition(".")
             if module not in ("__main__", self._script_name) or not hasattr(self._main, name):
@@ -77,6 +85,8 @@ class EggReferences(References):
         check_role(role, job_code)
         if is_fold(job_code):
             return self._from_path(role, job_code.__name__)
+        if stands_alone(role, job_code) and is_a_librarys(job_code):
+            return self._pickled(job_code)  # The pickle holds its name, and the library stays here.
         self.prelude = getattr(job_code, "_task_prelude", self.prelude)
         return self._from_object(job_code, has_role=True)
 
@@ -93,9 +103,11 @@ class EggReferences(References):
         )
 
     def _from_any(self, value: Any) -> Code:
-        """Return a reference. An instance's name holds its settings, which `code_version` omits."""
-        if isinstance(value, (type, FunctionType)):
-            return self._from_object(value)
+        is_code = isinstance(value, (type, FunctionType))
+        return self._from_object(value) if is_code else self._pickled(value)
+
+    def _pickled(self, value: Any) -> Code:
+        """Return a reference whose name holds the value's settings, which `code_version` omits."""
         name = type(value).__name__
         try:
             code = self.conf(value)
@@ -243,3 +255,19 @@ def _top_of(module_name: str) -> Path | None:
     if [*path.parent.parts, path.name.partition(".")[0]][-len(names) :] != names:
         return None
     return path if len(names) == 1 else path.parents[len(names) - 2]
+
+
+def _names_a_librarys(path: str) -> bool:
+    """Tell whether an import path leads into Python's own library, or a numeric one."""
+    top, dot, _ = path.partition(".")
+    if not dot or not all(name.isidentifier() for name in path.split(".")):
+        return path == "len"
+    place = find_module(top)
+    return top in NUMERIC_LIBRARIES or (is_standard(place) if place else top == "math")
+
+
+def _library_function(role: str, path: str) -> Any:
+    try:
+        return ImportPath.parse(role, path).load()
+    except (ImportError, AttributeError, NameNotFound) as error:
+        raise InvalidJobError(f"cannot import the {role} {path}: {error}") from None

@@ -36,6 +36,7 @@ FORMATS = {
 }
 #: This maps a file's suffix to the name of the format in which `save` writes the file.
 SAVED_AS = {suffix: row.name for row in FORMATS.values() for suffix in row.suffixes}
+SAVED_AS[".txt"] = "raw"
 
 
 def quoted(names: list[str]) -> str:

@@ -64,9 +64,10 @@ class RunMonitor:
 
     def point_to_prints(self, on_nodes: int) -> None:
         if self._shows_prints and on_nodes:
+            place = f" at {self._tracking_url}" if self._tracking_url else ""
             self._show(
-                f"tasks printed {on_nodes:,} lines, which are in their logs at "
-                f"{self._tracking_url}. job.preview(100) shows prints here."
+                f"tasks printed {on_nodes:,} lines, which are in their logs{place}. "
+                "job.preview(100) shows prints here."
             )
 
     def _show(self, text: str) -> None:

@@ -31,6 +31,9 @@ STATS = (
     "warning_count",
     "shell_calls",
 )
+_LISTS_OF_FAILURES = ("warnings", "skipped_examples")
+#: The rest of a `Tally`, which no counter can carry.
+DETAILS = (*_LISTS_OF_FAILURES, "loads", "columns", "partition_types")
 _OLD_PYTHON_STATUS = 93  # The egg's __main__.py exits with this status.
 
 Counters = dict[str, dict[str, int]]
@@ -85,6 +88,11 @@ class Failure(NamedTuple):
     #: If true, `retries` allows another attempt, and that attempt might succeed.
     is_retried: bool = False
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Failure:
+        failure = cls(**fields)
+        return failure._replace(cure=failure.cure and (*failure.cure,))
+
 
 class ReducerLoad(NamedTuple):
     """Describes how much one reducer has been given."""
@@ -120,6 +128,23 @@ class Tally:
         self.partition_types: dict[str, list[str]] = {}
         #: In the driver, this fetches the loads that are missing, or says why it cannot.
         self.fetch_loads: Callable[[], list[ReducerLoad] | str] | None = None
+
+    def as_json(self, names: Iterable[str] = (*STATS, "counters", *DETAILS)) -> dict[str, Any]:
+        """Return those of the named attributes that are not empty, in JSON's own types."""
+        fields = {name: value for name in names if (value := getattr(self, name))}
+        for name in fields.keys() & _LISTS_OF_FAILURES:
+            fields[name] = [each._asdict() for each in fields[name]]
+        return fields
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Tally:
+        tally = cls()
+        vars(tally).update(fields)
+        for name in _LISTS_OF_FAILURES:
+            setattr(tally, name, list(map(Failure.from_json, fields.get(name, ()))))
+        loads = fields.get("loads", ())
+        tally.loads = [ReducerLoad(n, count, list(map(tuple, keys))) for n, count, keys in loads]
+        return tally
 
     def count(self, group: str, name: str, amount: int) -> None:
         names = self.counters.setdefault(group, {})

@@ -10,10 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from hdpmanager.worker.outcome import STATS, Failure, Tally
-
-_PLAIN = (*STATS, "counters", "columns", "partition_types")
-_FAILURES = ("warnings", "skipped_examples")
+from hdpmanager.worker.outcome import Tally
 
 
 class SplitNote(NamedTuple):
@@ -25,19 +22,13 @@ class SplitNote(NamedTuple):
     tally: Tally
 
     def as_line(self) -> bytes:
-        tally = {name: value for name in _PLAIN if (value := getattr(self.tally, name))}
-        for name in _FAILURES:
-            tally[name] = [each._asdict() for each in getattr(self.tally, name)]
         # The line break comes first, so that a line that a kill has cut cannot spoil this one.
-        return b"\n" + json.dumps({**self._asdict(), "tally": tally}).encode()
+        return b"\n" + json.dumps({**self._asdict(), "tally": self.tally.as_json()}).encode()
 
 
 def read_notes(data: bytes) -> Iterator[SplitNote]:
     """Yield the notes that are whole."""
     for line in data.splitlines():
         with suppress(ValueError, LookupError, TypeError):
-            fields, tally = json.loads(line), Tally()
-            vars(tally).update(fields["tally"])
-            for name in _FAILURES:
-                setattr(tally, name, [Failure(**each) for each in getattr(tally, name)])
-            yield SplitNote(**{**fields, "tally": tally})
+            fields = json.loads(line)
+            yield SplitNote(**{**fields, "tally": Tally.from_json(fields["tally"])})

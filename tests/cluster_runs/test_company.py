@@ -13,9 +13,11 @@ import pytest
 
 from hdpmanager import HadoopManager, HadoopRunException, JobCancelled, Mapper, TaskError
 from tests import cluster as clusters
+from tests.cluster.home import jvm_flags
 from tests.cluster_runs.ranges import assert_tasks_read_ranges
 from tests.jobs import RAW, WORD_COUNT, ByFile, ByShop, Divide, Sleeper, Total
-from tests.support import cli, run, running_tasks, wait_until, warnings_of
+from tests.spark_sessions import environment
+from tests.support import cli, python, run, running_tasks, wait_until, warnings_of, write_files
 
 ONCE = {"mapreduce.job.maps": 1, "mapreduce.map.maxattempts": 1}
 
@@ -124,6 +126,42 @@ def test_parquet_in_and_named_outputs(site):
     )
     job.run()
     assert [list(job.cat_output(f"shop={name}")) for name in "aé"] == [[1], [2]]
+
+
+ON_SPARK = """
+    import sys
+    from hdpmanager import HadoopManager
+
+    def total(key, amounts):
+        yield {"shop": key, "sold": sum(amounts)}
+
+    if __name__ == "__main__":
+        with HadoopManager(engine="spark") as manager:
+            job = manager.create_job(
+                input_paths=f"{sys.argv[1]}/in", output_path=f"{sys.argv[1]}/out", reducer=total,
+                serialization={"output": "parquet"}, partition_by="shop", num_reducers=2,
+            )
+            job.run()
+            print(sorted(map(tuple, job.to_spark().collect())))
+"""
+
+
+@pytest.mark.thorough
+@pytest.mark.timeout(900)
+def test_spark_on_yarn_reads_hdfs_and_writes_a_table_there(site, company):
+    jars = Path(pytest.importorskip("pyspark").__file__).parent / "jars"
+    flags = " ".join(jvm_flags(company.home, company.kinds))
+    settings = {
+        f"spark.{each}.extraJavaOptions": flags for each in ("driver", "executor", "yarn.am")
+    }
+    settings.update({"spark.master": "yarn", "spark.yarn.jars": f"local:{jars}/*"})
+    settings.update({"spark.executor.instances": 1, "spark.yarn.populateHadoopClasspath": "false"})
+    variables = {**environment(**settings), "HADOOP_CONF_DIR": str(company.home / "etc/hadoop")}
+    site.write("in", '"a"\t1\n"é"\t2\n"a"\t3\n')
+    write_files(".", {"on_spark.py": ON_SPARK})
+    assert python("on_spark.py", site.base, env=variables).stdout == "[(2, 'é'), (4, 'a')]\n"
+    assert site.names() == ["in", "out"]
+    assert site.names("out") == ["_SUCCESS", "_table.json", "shop=a", "shop=é"]
 
 
 def test_cancel(site, company, tmp_path_factory, caplog):

@@ -12,7 +12,16 @@ import pandas
 import pyarrow
 import pytest
 
-from hdpmanager import Csv, InvalidJobError, OutputExistsError, Parquet, RecordError, Serializer
+from hdpmanager import (
+    Csv,
+    InvalidJobError,
+    Orc,
+    OutputExistsError,
+    Parquet,
+    RecordError,
+    Serializer,
+)
+from hdpmanager.testing import simulate
 from tests.jobs import FromConf
 from tests.support import cli, python, warnings_of, write_files
 
@@ -239,3 +248,45 @@ def test_neither_standard_input_nor_a_pipe_is_replaced(made):
     os.mkfifo("pipe.csv")
     with pytest.raises(OutputExistsError, match="a pipe"):
         made(1).save("pipe.csv")
+
+
+SPREAD = {"mapper": lambda n: (("é", n), n / 2), "reducer": sum}
+
+
+def test_a_text_file_has_tabs_between_the_fields(local):
+    job = local.job("1\n2\n", **SPREAD)
+    job.run()
+    job.save("answer.txt")
+    assert Path("answer.txt").read_bytes() == "é\t1\t0.5\né\t2\t1.0\n".encode()
+    job = local.job('"a\\tb"\t1')
+    job.run()
+    with pytest.raises(RecordError, match="holds a tab"):
+        job.save("answer.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_an_encoding_with_one_mark_however_long_the_file(local, encoding):
+    job = local.job("".join(f"{n}\n" for n in range(30_000)), mapper=lambda n: ("é", n))
+    job.run()
+    job.save("out.csv", encoding=encoding)
+    text = "".join(f"é,{n}\r\n" for n in range(30_000))
+    assert Path("out.csv").read_bytes() == text.encode(encoding)
+    with pytest.raises(RecordError, match="ascii has no 'é'"):
+        job.save("out.csv", encoding="ascii")
+    with pytest.raises(InvalidJobError, match="not text"):
+        job.save("out.parquet", encoding=encoding)
+
+
+@pytest.mark.parametrize("partition_by", [None, "number"])
+@pytest.mark.parametrize("kind", [Csv, Parquet, Orc])
+def test_an_output_format_spreads_a_key_as_save_does(kind, partition_by):
+    form = kind(columns=["letter", "number", "half"])
+    arguments = {"serialization": {"output": form}, "partition_by": partition_by}
+    [row] = simulate([1], **SPREAD, **arguments).output
+    assert {name: str(value) for name, value in row.items()} == {
+        "letter": "é",
+        "number": "1",
+        "half": "0.5",
+    }
+    with pytest.raises(RecordError, match="another shape"):
+        simulate([(("a", 1), 2), ("a", (1, 2))], **arguments)

@@ -1,6 +1,5 @@
 """Tables that Spark writes, and reads again."""
 
-import sys
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -12,8 +11,6 @@ from hdpmanager import Input
 from tests.tables.kills import assert_any_kill_is_safe, base_on
 from tests.tables.rows import from_conf, in_order
 
-# Spark's session leaves sockets and processes for the end of the program.
-pytestmark = [pytest.mark.spark, pytest.mark.filterwarnings("ignore")]
 STORES = ["disk", "s3", pytest.param("hdfs", marks=[pytest.mark.hadoop, pytest.mark.thorough])]
 COLUMNS = (
     "id int, money decimal(10,2), tags map<string,smallint>, sizes array<float>, at timestamp, "
@@ -33,30 +30,8 @@ ROWS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    sql = pytest.importorskip("pyspark.sql")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in "HADOOP_HOME", "HADOOP_CONF_DIR":
-            patch.delenv(name, raising=False)
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("LC_ALL", "C.UTF-8")
-        builder = sql.SparkSession.builder.master("local[1]").config(
-            map={
-                "spark.ui.enabled": "false",
-                "spark.driver.host": "127.0.0.1",
-                "spark.driver.bindAddress": "127.0.0.1",
-                "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-            }
-        )
-        session = builder.getOrCreate()
-    yield session
-    session.stop()
-
-
-def seen_by_spark(spark, path, name):
-    frame = spark.read.format(name).load(str(path))
+def seen_by_spark(session, path, name):
+    frame = session.read.format(name).load(str(path))
     return frame.dtypes, sorted(frame.collect())
 
 
@@ -72,9 +47,9 @@ def seen_by_duckdb(path):
 
 @pytest.mark.thorough_except("local")
 @pytest.mark.parametrize("name", ["parquet", "orc"])
-def test_a_table_passes_through_a_job_unchanged(site, spark, name):
+def test_a_table_passes_through_a_job_unchanged(site, session, name):
     theirs, ours = site.local_folder / "theirs", site.local_folder / "ours"
-    spark.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(theirs), name)
+    session.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(theirs), name)
     site.fs.put(theirs, "in")
     site.job(
         input_paths=Input("in", name, partitions={"day": date}),
@@ -84,41 +59,43 @@ def test_a_table_passes_through_a_job_unchanged(site, spark, name):
     ).run()
     site.fs.get("out", ours)
 
-    assert seen_by_spark(spark, ours, name) == seen_by_spark(spark, theirs, name)
-    assert seen_by_spark(spark, ours, name)[1] == ROWS
+    assert seen_by_spark(session, ours, name) == seen_by_spark(session, theirs, name)
+    assert seen_by_spark(session, ours, name)[1] == ROWS
     assert seen_by_pyarrow(ours, name) == seen_by_pyarrow(theirs, name)
     if name == "parquet":
         assert seen_by_duckdb(ours) == seen_by_duckdb(theirs)
 
 
 @pytest.mark.parametrize("name", ["parquet", "orc"])
-def test_a_day_is_replaced_in_sparks_types(local, spark, name):
+def test_a_day_is_replaced_in_sparks_types(local, session, name):
     table = local.local_folder / "table"
-    spark.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(table), name)
-    types, _ = seen_by_spark(spark, table, name)
+    session.createDataFrame(ROWS, COLUMNS).write.partitionBy("day", "city").save(str(table), name)
+    types, _ = seen_by_spark(session, table, name)
     new = dict(zip([column for column, _ in types], [7, 2, *ROWS[1][2:]]))
     arguments = {"partition_by": ["day", "city"], "overwrite": "partitions"}
     result = from_conf(local, [new], name, table, **arguments).run()
     assert result.replaced == ["day=2024-05-01/city=12%3A30 %3D 100%25"]
-    assert seen_by_spark(spark, table, name) == (types, [ROWS[0], *ROWS[2:], (*new.values(),)])
+    assert seen_by_spark(session, table, name) == (types, [ROWS[0], *ROWS[2:], (*new.values(),)])
 
 
-def test_the_warning_about_the_empty_string_is_true(local, spark):
+def test_the_warning_about_the_empty_string_is_true(local, session):
     rows = [{"id": 1, "city": ""}, {"id": 2, "city": "x"}]
     [warning] = from_conf(local, rows, partition_by="city").run().warnings
     assert "Spark refuses" in warning
     with pytest.raises(Exception, match="empty partition column value"):
-        spark.read.parquet(f"{local.base}/table")
+        session.read.parquet(f"{local.base}/table")
     rows[0]["city"] = None
     from_conf(local, rows, partition_by="city", overwrite=True).run()
-    found = spark.read.parquet(f"{local.base}/table").collect()
+    found = session.read.parquet(f"{local.base}/table").collect()
     assert in_order(row.asDict() for row in found) == in_order(rows)
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("store", STORES)
-def test_a_kill_at_any_moment(request, local, spark, store):
-    frame = spark.createDataFrame([(f"old {day}", day) for day in (1, 2, 3)], "id string, day int")
+def test_a_kill_at_any_moment(request, local, session, store):
+    frame = session.createDataFrame(
+        [(f"old {day}", day) for day in (1, 2, 3)], "id string, day int"
+    )
     frame.write.partitionBy("day").parquet(f"{local.base}/theirs")
     base, options = base_on(request, store)
     rows = [{"id": f"new {day}", "day": day} for day in (2, 3)]

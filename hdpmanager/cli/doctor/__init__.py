@@ -25,7 +25,7 @@ def run(options: dict[str, Any]) -> None:
     from hdpmanager.cli.doctor.checks import FAILED, examine, without_secrets
 
     properties = dict(options.get("properties", ()))
-    arguments = {"progress": False, **manager_arguments(options), "engine": "hadoop"}
+    arguments = {"progress": False, "engine": "hadoop", **manager_arguments(options)}
     verdicts = set()
     for verdict, subject, text in examine({**arguments, "properties": properties}):
         verdicts.add(verdict)

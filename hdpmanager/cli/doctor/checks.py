@@ -20,6 +20,7 @@ from hdpmanager import (
     globs,
 )
 from hdpmanager.engines.hadoop.installation import Installation, client_environment
+from hdpmanager.engines.spark.engine import SparkEngine
 from hdpmanager.fs.kerberos import KINIT
 from hdpmanager.fs.paths import LOCAL
 from hdpmanager.interpreter import this_python
@@ -33,16 +34,21 @@ _ONE_ATTEMPT = {"mapreduce.job.maps": 1, "mapreduce.map.maxattempts": 1}
 
 
 def examine(arguments: dict[str, Any]) -> Iterator[Finding]:
-    subject = "Hadoop"
+    subject = "Spark" if arguments["engine"] == "spark" else "File system"
     try:
-        hadoop = Installation.find(_home(arguments))
-        yield OK, subject, f"{_version(hadoop)}, at {hadoop.hadoop}"
-        subject = "Streaming jar"
-        yield OK, subject, _jar(hadoop, arguments.get("streaming_jar"))
-        subject = "Ticket"
-        yield OK, subject, _ticket(hadoop)
-        subject = "File system"
+        if arguments["engine"] == "hadoop":
+            subject = "Hadoop"
+            hadoop = Installation.find(_home(arguments))
+            yield OK, subject, f"{_version(hadoop)}, at {hadoop.hadoop}"
+            subject = "Streaming jar"
+            yield OK, subject, _jar(hadoop, arguments.get("streaming_jar"))
+            subject = "Ticket"
+            yield OK, subject, _ticket(hadoop)
+            subject = "File system"
         with HadoopManager(**arguments) as manager:
+            if isinstance(engine := manager._engine, SparkEngine):
+                yield OK, subject, f"Spark {engine.spark.version}, on {engine.session.master}"
+                subject = "File system"
             manager.fs.exists("/")
             origin = manager._paths.origin
             yield OK, subject, "the local disk" if origin == LOCAL else origin

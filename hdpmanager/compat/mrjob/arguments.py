@@ -67,7 +67,7 @@ class Arguments:
             "metavar": "A,B",
         }
         add("args", nargs="*", metavar="INPUT", help="default: standard input")
-        add("-r", "--runner", help="inline (the default), local or hadoop")
+        add("-r", "--runner", help="inline (the default), local, hadoop or spark")
         add("-o", "--output-dir", help="default: standard output")
         add("--cat-output", action="store_true", default=None)
         add("--no-cat-output", "--no-output", dest="cat_output", action="store_false")

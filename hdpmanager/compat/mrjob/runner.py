@@ -36,9 +36,9 @@ class Runner:
     def __init__(self, job: Any) -> None:
         self._job, self._options = job, job.options
         name = self._options.runner or "inline"
-        if name not in ("inline", "local", "hadoop"):
+        if name not in ("inline", "local", "hadoop", "spark"):
             raise InvalidJobError(
-                f"hdpmanager has no runner {name}. Use -r inline, local or hadoop."
+                f"hdpmanager has no runner {name}. Use -r inline, local, hadoop or spark."
             )
         if not job._steps:
             raise InvalidJobError(f"{type(job).__name__} has no mapper, reducer or steps")
@@ -47,6 +47,7 @@ class Runner:
             logging.getLogger("hdpmanager").setLevel(
                 "DEBUG" if self._options.verbose else "WARNING"
             )
+        self._engine = "local" if name == "inline" else name
         self._on_hadoop, self._is_inline = name == "hadoop", name == "inline"
         self._cleanup = ExitStack()
         self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory())
@@ -65,11 +66,11 @@ class Runner:
         program = self._on_hadoop and options.hadoop_bin
         return HadoopManager(
             Path(shutil.which(program) or program).absolute().parent.parent if program else None,
-            engine="hadoop" if self._on_hadoop else "local",
+            engine=self._engine,
             streaming_jar=options.hadoop_streaming_jar,
             python=options.python_bin,
             workers=options.num_cores,
-            tmp_dir=None if self._on_hadoop else options.local_tmp_dir,
+            tmp_dir=options.local_tmp_dir if self._engine == "local" else None,
             progress=False if options.quiet else None,
             properties={} if self._on_hadoop else {"mapreduce.job.counters.max": 10**9},
         )
@@ -178,7 +179,7 @@ class Runner:
             "properties": properties,
             "streaming_args": [word for pair in words.items() if pair[1] for word in pair],
             "output_path": self._options.output_dir if is_last else None,
-            "overwrite": None if self._on_hadoop else True,
+            "overwrite": True if self._engine == "local" else None,
         }
 
     def counters(self) -> list[Counters]:

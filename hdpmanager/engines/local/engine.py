@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hdpmanager.engines.base import Engine, Site, Work
 from hdpmanager.engines.honoured import compression_of, refuse_the_rest
-from hdpmanager.engines.local.scheduler import Scheduler, usable_cores
+from hdpmanager.engines.scheduler import Scheduler, usable_cores
 from hdpmanager.engines.splits import cut_input
 from hdpmanager.errors import HadoopRunException, os_errors
 from hdpmanager.fs.paths import LOCAL, Paths
@@ -24,7 +24,7 @@ from hdpmanager.options.manager import ManagerOptions
 from hdpmanager.plan import JobPlan
 from hdpmanager.records.libraries import LIBRARIES_LINK
 from hdpmanager.records.splits import open_on_disk
-from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
+from hdpmanager.worker.hosts.local.host import LocalRun
 from hdpmanager.worker.outcome import Tally
 
 
@@ -51,7 +51,7 @@ class LocalEngine(Engine):
         return not split_origin(folder)[0]
 
     def check(self, plan: JobPlan) -> None:
-        refuse_the_rest(plan.spec)
+        refuse_the_rest(plan.spec, "the local engine")
 
     def run(self, work: Work) -> Tally:
         python = self.local_python()
@@ -71,7 +71,16 @@ class LocalEngine(Engine):
             os.makedirs(staging)
         with os_errors("write the job's files"), self.servers.resting_afterwards():
             run = self._prepare(work, python, job_id, staging)
-            scheduler = Scheduler(work, run, python, self.servers, self._slots, self._workers)
+            scheduler = Scheduler(
+                work.monitor,
+                work.plan.egg,
+                work.folder,
+                run,
+                python,
+                self.servers,
+                self._slots,
+                self._workers,
+            )
             self._map_and_reduce(work, run, scheduler)
             Path(staging, "_SUCCESS").touch()
         if is_remote:
@@ -97,19 +106,7 @@ class LocalEngine(Engine):
         )
 
     def _map_and_reduce(self, work: Work, run: LocalRun, scheduler: Scheduler) -> None:
-        rules = run.spec.shuffle
         shares = cut_input(run.spec, work.pieces, run.open_piece, self._workers, self._split_bytes)
-        spills = scheduler.run("map", [LocalTask("map", *each) for each in enumerate(shares)])
-        tasks = []
-        for number in range(rules.reducers):
-            task = LocalTask(
-                "reduce", number, segments=[s for each in spills for s in each[number]]
-            )
-            if task.segments or (rules.as_one_process and not number):
-                tasks.append(task)
-            else:  # A reduce task with no input needs no process to write its empty part.
-                host = LocalHost(run, task, str(work.folder))
-                with host.main_part():
-                    pass
-                host.settle_files(has_succeeded=True)
-        scheduler.run("reduce", tasks)
+        spills = scheduler.map(dict(enumerate(shares)))
+        reducers = range(run.spec.shuffle.reducers)
+        scheduler.reduce({n: [segment for each in spills for segment in each[n]] for n in reducers})

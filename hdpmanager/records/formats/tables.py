@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain, filterfalse
@@ -12,6 +12,7 @@ from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import Reading, RecordFormat, Writing, list_columns
+from hdpmanager.records.formats.rows import RowMaker
 from hdpmanager.records.lines import MB
 from hdpmanager.records.sinks import PartWriter
 from hdpmanager.records.splits import Split
@@ -95,27 +96,10 @@ def lacking_columns(
     return lacking
 
 
-def as_row(record: Any, columns: Sequence[str] | None, how_to_name: str) -> Row:
-    if isinstance(record, Mapping):
-        return dict(record)
-    fields = record if isinstance(record, (tuple, list)) else (record,)
-    columns = columns or getattr(record, "_fields", None)
-    if columns is None:
-        raise RecordError(
-            f"{brief(record)} has no names for its columns. Yield a dict, or name them: "
-            f"{how_to_name}."
-        )
-    if len(fields) != len(columns):
-        raise RecordError(
-            f"{brief(record)} has {len(fields)} fields, but the columns are {list(columns)}"
-        )
-    return dict(zip(columns, fields))
-
-
 class TableWriter(PartWriter):
     def __init__(self, columns: Sequence[str] | None, how_to_name: str) -> None:
         self._columns = columns
-        self._how_to_name = how_to_name
+        self._rows = RowMaker(columns, how_to_name)
 
     def emit(self, key: Any, value: Any) -> None:
         self.consume([(key, value)])
@@ -129,7 +113,7 @@ class TableWriter(PartWriter):
         raise NotImplementedError
 
     def _as_row(self, record: Any) -> Row:
-        return as_row(record, self._columns, self._how_to_name)
+        return self._rows.row(record)
 
 
 class BatchWriter(TableWriter):

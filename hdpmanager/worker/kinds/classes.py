@@ -10,9 +10,9 @@ from hdpmanager.records.sinks import Sink
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.base import PythonKind
 from hdpmanager.worker.kinds.instances import InstanceStep
+from hdpmanager.worker.kinds.lone_reducers import of_values, stands_alone
 from hdpmanager.worker.kinds.plain_functions import (
     check_plain,
-    is_fold,
     is_plain,
     with_lists_as_pairs,
 )
@@ -46,10 +46,11 @@ class Classes(PythonKind):
             from hdpmanager.worker.kinds.batches import BatchStep
 
             return BatchStep(job_code, context)
+        if phase != "map" and stands_alone("reducer", job_code):
+            result_of = of_values(job_code)
+            return PlainStep(lambda key, values: (key, result_of(values)), phase)
         if not _is_function(job_code):
             return ClassStep(job_code, context, phase)
-        if is_fold(job_code):
-            return PlainStep(lambda key, values: (key, job_code(values)), phase)
         shuffle = context.spec.shuffle
         if (
             phase == "map"

@@ -13,7 +13,8 @@ from hdpmanager.interpreter import script_module_name
 from hdpmanager.records.sinks import Sink
 from hdpmanager.worker.context import Context
 from hdpmanager.worker.kinds.base import PythonKind, with_raw_lines
-from hdpmanager.worker.kinds.plain_functions import how_to_write, is_fold
+from hdpmanager.worker.kinds.lone_reducers import of_values, stands_alone
+from hdpmanager.worker.kinds.plain_functions import how_to_write, uses_a_writer
 from hdpmanager.worker.kinds.writer import JobConf, Writer
 from hdpmanager.worker.loops.step import Step
 from hdpmanager.worker.spec import Spec
@@ -38,8 +39,8 @@ class Functions(PythonKind):
         return with_raw_lines(super().adapt(spec))
 
     def step(self, context: Context, job_code: Any, phase: str) -> Step:
-        if is_fold(job_code):
-            return FunctionStep(partial(_emit_result, job_code), context, phase)
+        if phase != "map" and stands_alone("reducer", job_code):
+            return FunctionStep(partial(_emit_result, of_values(job_code)), context, phase)
         identity = identity_mapper if phase == "map" else identity_reducer
         return FunctionStep(job_code or identity, context, phase)
 
@@ -90,8 +91,8 @@ class FunctionStep(Step):
             )
 
 
-def _emit_result(fold: Any, key: Any, values: Iterable[Any], writer: Writer) -> None:
-    writer.emit(key, fold(values))
+def _emit_result(result_of: Any, key: Any, values: Iterable[Any], writer: Writer) -> None:
+    writer.emit(key, result_of(values))
 
 
 def identity_mapper(offset: int, text: str, writer: Writer) -> None:
@@ -120,16 +121,17 @@ def takes_conf(function: Any, role: str = "mapper") -> bool:
             signature.bind(*range(count))
         except TypeError:
             continue
+        if is_lazy and not uses_a_writer(function):
+            break
         if is_lazy:
             raise InvalidJobError(
                 f"{name} is a generator or coroutine, so calling it would do nothing. "
                 "Use writer.emit(key, value) in place of yield."
             )
         return count == 4
-    raise InvalidJobError(
-        f"{name}{signature} does not fit. {how_to_write(role)} In Pydoop's style, it takes "
-        "(key, value, writer) or (key, value, writer, conf)."
-    )
+    pydoops = " In Pydoop's style, it takes (key, value, writer) or (key, value, writer, conf)."
+    advice = how_to_write(role) + (pydoops if uses_a_writer(function) else "")
+    raise InvalidJobError(f"{name}{signature} does not fit. {advice}")
 
 
 def _module_name(function: Any) -> str:

@@ -1,49 +1,35 @@
-"""Functions that stand for a class's one method, and ``sum`` and its kin as reducers."""
+"""Functions that stand for a class's one method."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
-
-#: As a reducer or combiner, a fold gives the key and its result. Folds suit classes and functions.
-FOLDS: dict[str, Callable[[Iterable[Any]], Any]] = {"sum": sum, "min": min, "max": max}
-
-
-def is_fold(job_code: Any) -> bool:
-    return any(job_code is fold for fold in FOLDS.values())
-
-
-def _takes(function: Any, count: int) -> bool:
-    import inspect
-
-    try:
-        inspect.signature(function).bind(*range(count))
-    except (TypeError, ValueError):
-        return False
-    return True
+from hdpmanager.worker.kinds.lone_reducers import stands_alone, takes
 
 
 def fits_both_styles(role: str, job_code: Any) -> bool:
     """Tell whether a reducer or combiner can be called with a writer and without one."""
+    if stands_alone(role, job_code):
+        return True
     if role == "mapper" or isinstance(job_code, type) or not callable(job_code):
         return False
-    return is_fold(job_code) or (_takes(job_code, 2) and _takes(job_code, 3))
+    return takes(job_code, 2) and takes(job_code, 3)
 
 
 def is_plain(role: str, job_code: Any) -> bool:
     """Tell whether a function is meant to get a record, or a key and values, and no writer."""
     import inspect
 
-    if not callable(job_code) or not _takes(job_code, 1 if role == "mapper" else 2):
+    if not callable(job_code) or not takes(job_code, 1 if role == "mapper" else 2):
         return False
-    if not _takes(job_code, 3):
+    if not takes(job_code, 3):
         return True
     parameters = inspect.signature(job_code).parameters
     if "writer" in parameters:
         return False
-    if role == "mapper" and not _takes(job_code, 0):
+    if role == "mapper" and not takes(job_code, 0):
         return True
     if inspect.isgeneratorfunction(job_code):
         return "args" not in parameters
@@ -66,10 +52,29 @@ def _returns_records(job_code: Any) -> bool:
 def how_to_write(role: str) -> str:
     if role == "mapper":
         return "A mapper takes one record: def mapper(line). After another job, that is one tuple."
-    return (
-        f"A {role} takes a key and its values, as in lambda key, values: (key, len(list(values))). "
-        "Only sum, min and max can stand alone."
-    )
+    alone = "or the values alone, as len does" if role == "reducer" else "or is sum, min or max"
+    return f"A {role} takes a key and its values, as in def {role}(key, values), {alone}."
+
+
+def uses_a_writer(function: Any) -> bool:
+    """Tell whether a function looks like one of Pydoop's, so that an error may speak of those."""
+    import inspect
+
+    from hdpmanager.worker.kinds.slips import names_in
+
+    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    return bool(code and {"writer", "emit"}.intersection([*code.co_varnames, *names_in(code)]))
+
+
+def check_alone(role: str, job_code: Any) -> None:
+    import inspect
+
+    if inspect.isgeneratorfunction(job_code):
+        raise InvalidJobError(
+            f"the {role} {job_code.__name__} takes only the values, so it must return one result. "
+            f"To yield records, take the key too: def {job_code.__name__}(key, values)."
+        )
+    check_plain(role, job_code)
 
 
 def check_plain(role: str, job_code: Any) -> None:
@@ -80,9 +85,11 @@ def check_plain(role: str, job_code: Any) -> None:
     if not inspect.isfunction(job_code) or inspect.isgeneratorfunction(job_code):
         return
     if inspect.iscoroutinefunction(job_code) or not returns_a_value(job_code.__code__):
+        cure = "Do one of those."
+        if uses_a_writer(job_code):
+            cure = "Do one of those, or take (key, value, writer) and call writer.emit(key, value)."
         raise InvalidJobError(
-            f"the {role} {job_code.__name__} neither yields nor returns a record. "
-            "Do one of those, or take (key, value, writer) and call writer.emit(key, value)."
+            f"the {role} {job_code.__name__} neither yields nor returns a record. {cure}"
         )
 
 

@@ -8,7 +8,13 @@ from typing import Any
 
 from hdpmanager.errors import InvalidJobError
 from hdpmanager.worker.kinds.base import Kind
-from hdpmanager.worker.kinds.plain_functions import fits_both_styles, is_fold
+from hdpmanager.worker.kinds.lone_reducers import is_fold, refuse_combining, stands_alone
+from hdpmanager.worker.kinds.plain_functions import (
+    check_alone,
+    fits_both_styles,
+    how_to_write,
+    uses_a_writer,
+)
 
 _KINDS = {
     "classes": f"{__package__}.classes.Classes",
@@ -28,12 +34,8 @@ def kind_named(name: str) -> Kind:
 
 def kind_of(role: str, job_code: Any) -> Kind:
     """Check a mapper, combiner or reducer in its role, and return its kind."""
-    if is_fold(job_code):
-        if role == "mapper":
-            raise InvalidJobError(
-                f"{job_code.__name__} can be a reducer or a combiner, not a mapper"
-            )
-        return kind_named("classes")
+    if role == "mapper" and is_fold(job_code):
+        raise InvalidJobError(f"{job_code.__name__} can be a reducer or a combiner, not a mapper")
     if isinstance(job_code, type) and (name := getattr(job_code, "_task_kind", None)) in _KINDS:
         return kind_named(name)
     for kind in map(kind_named, ("classes", "functions", "commands")):
@@ -54,22 +56,31 @@ def check_role(role: str, job_code: Any) -> None:
 def kind_of_job(roles: Iterable[tuple[str, Any]]) -> Kind:
     """Check a job's roles, and return their kind. One that fits both styles follows the rest."""
     given = [(role, job_code) for role, job_code in roles if job_code is not None]
+    refuse_combining(given)
+    for each in [each for each in given if stands_alone(*each)]:
+        check_alone(*each)
+        given.remove(each)
     followers = [each for each in given if fits_both_styles(*each)]
-    leaders = [each for each in given if not fits_both_styles(*each)]
-    leaders = (
-        leaders or [(role, job_code) for role, job_code in followers if not is_fold(job_code)][-1:]
-    )
-    names = {kind_of(role, job_code).name for role, job_code in leaders}
+    leaders = [each for each in given if not fits_both_styles(*each)] or followers[-1:]
+    kinds = [(kind_of(role, job_code).name, role, job_code) for role, job_code in leaders]
+    names = {name for name, _, _ in kinds}
     for role, job_code in followers:
         name = "functions" if "functions" in names else "classes"
         names.add(name)
-        if not is_fold(job_code):
-            kind_named(name).check(role, job_code)
+        kind_named(name).check(role, job_code)
+    for name, role, job_code in kinds if "classes" in names else ():
+        if name == "functions" and not uses_a_writer(job_code):
+            title = getattr(job_code, "__name__", repr(job_code))
+            raise InvalidJobError(f"{title} takes too many arguments. {how_to_write(role)}")
     if len(names) > 1:
         raise InvalidJobError(
             "a job's tasks must be all classes, all functions or all commands, but this one "
-            f"mixes {' and '.join(sorted(names))}. To use both, chain two jobs with input_jobs. "
-            "A function that takes no writer counts as a class."
+            f"mixes {' and '.join(sorted(names))}. To use both, chain two jobs with input_jobs."
+            + (
+                " A function that takes no writer counts as a class."
+                if "functions" in names
+                else ""
+            )
         )
     return kind_named(names.pop() if names else "classes")
 
@@ -78,7 +89,7 @@ def slips_in_job(kind: Kind, roles: Iterable[tuple[str, Any]]) -> list[str]:
     found = (
         text
         for role, job_code in roles
-        if job_code is not None
+        if job_code is not None and not stands_alone(role, job_code)
         for text in kind.slips(role, job_code)
     )
     return list(dict.fromkeys(found))

@@ -7,7 +7,8 @@ from typing import Any
 
 from hdpmanager.errors import RecordError
 from hdpmanager.records.formats.base import RecordFormat
-from hdpmanager.records.formats.tables import Row, TableFormat, as_row
+from hdpmanager.records.formats.rows import RowMaker
+from hdpmanager.records.formats.tables import Row, TableFormat
 from hdpmanager.records.partitions import INEXACT_INT, common_type, folder_name, type_name
 from hdpmanager.records.sinks import Sink
 from hdpmanager.records.values import LARGEST_EXACT_FLOAT, brief
@@ -25,10 +26,10 @@ class PartitionSink(Sink):
         self._context = context
         self._columns = context.spec.options.partition_by
         self._is_table = isinstance(form, TableFormat)
-        self._names, self._how_to_name = None, "a named tuple does"
+        self._rows = RowMaker(None, "a named tuple does")
         if isinstance(form, TableFormat):
-            self._names = form.named_columns
-            self._how_to_name = f"{type(form).__name__}({form.columns_argument}=...)"
+            how_to_name = f"{type(form).__name__}({form.columns_argument}=...)"
+            self._rows = RowMaker(form.named_columns, how_to_name)
         self.takes_tables = form.takes_tables
         self._taken = set(self._columns)
         if isinstance(form, TableFormat) and (of_table := context.host.shared.table_columns):
@@ -55,7 +56,7 @@ class PartitionSink(Sink):
     def consume(self, records: Iterable[Any]) -> None:
         tally = self._context.tally
         for record in records:
-            row = as_row(record, self._names, self._how_to_name)
+            row = self._rows.row(record)
             folder = self._take_folder(row)
             if self._is_table and not row:
                 raise RecordError(f"a table needs a column beside {list(self._columns)}")

@@ -78,6 +78,12 @@ def advice_for(error: BaseException, imports: Imports) -> Advice:
     if isinstance(error, BreakpointInTask) or type(error).__module__ == "bdb":
         text = "A task has no terminal. job.preview(100) runs it in this process, where it has."
         return (text, ("preview", "100"))
+    if isinstance(error, TypeError) and "unhashable type: 'list'" in str(error):
+        return (
+            "A tuple that is yielded comes back as a list, in a reducer and in a later job. If "
+            "this list was one, write tuple(value), or for many set(map(tuple, values)).",
+            None,
+        )
     if isinstance(error, ModuleNotFoundError):
         return (
             f"{error.name} is not in the job's egg. If it is a library, add it to "

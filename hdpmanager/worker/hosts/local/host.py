@@ -33,6 +33,8 @@ class LocalRun(NamedTuple):
     compression: str | None = None
     #: This opener may hold credentials, so a host travels only through a pipe.
     open_piece: OpenPiece = open_on_disk
+    #: The file system of the paths that name none, as it begins their URI.
+    origin: str = "file:"
 
 
 class LocalTask(NamedTuple):
@@ -89,6 +91,9 @@ class LocalHost(ProcessHost):
             "mapreduce_task_partition": str(self.number),
             **(input_variables(first, self.uri_of(first)) if first else {}),
         }
+
+    def uri_of(self, piece: Piece) -> str:
+        return self._run.origin + piece.path if piece.path.startswith("/") else piece.path
 
     def pieces(self) -> Sequence[Piece]:
         return self.task.pieces

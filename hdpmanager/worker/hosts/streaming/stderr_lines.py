@@ -7,14 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from hdpmanager.worker.outcome import (
+    DETAILS,
     MAX_COUNTER_GROUP,
     Counters,
     Failure,
     Outcome,
-    ReducerLoad,
     Tally,
 )
 
@@ -97,9 +96,8 @@ def status_line(text: str) -> str:
 def outcome_line(outcome: Outcome) -> str:
     import json
 
-    tally = outcome.tally
-    details = [outcome.failure, tally.skipped_examples, tally.warnings, tally.loads]
-    return OUTCOME + json.dumps([*details, tally.columns, tally.partition_types])
+    failure = outcome.failure and outcome.failure._asdict()
+    return OUTCOME + json.dumps([outcome.tally.as_json(DETAILS), failure])
 
 
 def find_outcomes(log: str) -> Iterator[Outcome]:
@@ -112,18 +110,5 @@ def find_outcomes(log: str) -> Iterator[Outcome]:
 def _outcome(text: str) -> Outcome:
     import json
 
-    tally = Tally()
-    failure, skipped, warnings, loads, tally.columns, tally.partition_types = json.loads(text)
-    tally.skipped_examples, tally.warnings = (
-        list(map(_failure, skipped)),
-        list(map(_failure, warnings)),
-    )
-    tally.loads = [
-        ReducerLoad(number, count, list(map(tuple, keys))) for number, count, keys in loads
-    ]
-    return Outcome(tally, failure and _failure(failure))
-
-
-def _failure(fields: list[Any]) -> Failure:
-    failure = Failure(*fields)
-    return failure._replace(cure=failure.cure and (*failure.cure,))
+    tally, failure = json.loads(text)
+    return Outcome(Tally.from_json(tally), failure and Failure.from_json(failure))

@@ -1,4 +1,4 @@
-"""Running a phase's tasks side by side, from one loop."""
+"""Running tasks side by side on this machine, from one loop. An executor of Spark does so too."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ import selectors
 import shutil
 import threading
 from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hdpmanager.engines.base import TaskFailed, Work
+from hdpmanager.engines.base import TaskFailed, TaskMonitor
 from hdpmanager.errors import JobCancelled
 from hdpmanager.launch.task_processes import TaskServer, TaskServers
 from hdpmanager.options.properties import task_environment
+from hdpmanager.records.splits import Piece
 from hdpmanager.warning import warn
 from hdpmanager.worker.hosts.channel import Status
 from hdpmanager.worker.hosts.local.host import LocalHost, LocalRun, LocalTask
 from hdpmanager.worker.hosts.local.server import Request
+from hdpmanager.worker.hosts.local.spills import Segment
 from hdpmanager.worker.outcome import Failure, Outcome, Tally, early_exit
 from hdpmanager.worker.work import do_task
 
@@ -41,7 +44,10 @@ class _Attempt:
 
 @dataclass
 class Scheduler:
-    work: Work
+    monitor: TaskMonitor
+    egg: Path
+    #: Each task gets a folder of its own below this one.
+    folder: Path
     local_run: LocalRun
     python: str
     servers: TaskServers
@@ -52,19 +58,36 @@ class Scheduler:
     #: The processes of these servers hold what `once` has kept, and get the phase's next tasks.
     _keeping: list[TaskServer] = field(default_factory=list)
 
-    def run(self, phase: str, tasks: list[LocalTask]) -> list[Any]:
+    def map(self, shares: Mapping[int, Sequence[Piece]]) -> list[list[list[Segment]]]:
+        """Run the map tasks of these numbers. Return, for each, the segments of each reducer."""
+        return self._run("map", [LocalTask("map", *each) for each in shares.items()])
+
+    def reduce(self, inputs: Mapping[int, Sequence[Segment]]) -> None:
+        tasks = []
+        for number, segments in inputs.items():
+            task = LocalTask("reduce", number, segments=segments)
+            if segments or (self.local_run.spec.shuffle.as_one_process and not number):
+                tasks.append(task)
+            else:  # A reduce task with no input needs no process to write its empty part.
+                host = LocalHost(self.local_run, task, str(self.folder))
+                with host.main_part():
+                    pass
+                host.settle_files(has_succeeded=True)
+        self._run("reduce", tasks)
+
+    def _run(self, phase: str, tasks: list[LocalTask]) -> list[Any]:
         """Run the tasks, largest first, and return their results in the order of `tasks`."""
         cores = max(usable_cores() // max(min(self.workers, len(tasks)), 1), 1)
         ordered = sorted(tasks, key=lambda task: -task.size)
         waiting = deque((task._replace(cores=cores), 0) for task in ordered)
         if phase == "map" or self.local_run.spec.shuffle.reducers:
-            self.work.monitor.began(phase)
+            self.monitor.began(phase)
         running: list[_Attempt] = []
         results: dict[int, Any] = {}
         total, done = sum(task.size for task in tasks), 0
         try:
             while waiting or running:
-                if self.work.monitor.cancelled.is_set():
+                if self.monitor.cancelled.is_set():
                     raise JobCancelled
                 while waiting and self.slots.acquire(blocking=False):
                     running.append(self._start(*waiting.popleft()))
@@ -82,7 +105,7 @@ class Scheduler:
                 while self._keeping and not waiting:
                     self._dismiss(self._keeping.pop())
                 under_way = sum(attempt.bytes_read for attempt in running)
-                self.work.monitor.advance(phase, min(done + under_way, total), total, "B")
+                self.monitor.advance(phase, min(done + under_way, total), total, "B")
         finally:
             self.servers.kill([attempt.server for attempt in running])
             for attempt in running:
@@ -92,7 +115,7 @@ class Scheduler:
         return [results[task.number] for task in tasks]
 
     def _start(self, task: LocalTask, number: int) -> _Attempt:
-        folder = self.work.folder / f"{task.phase}-{task.number}"
+        folder = self.folder / f"{task.phase}-{task.number}"
         host, cwd = LocalHost(self.local_run, task, str(folder), number), folder / "cwd"
         try:
             cwd.mkdir(parents=True)
@@ -108,14 +131,14 @@ class Scheduler:
         while self._keeping:
             server = self._keeping.pop()
             for message in server.messages():
-                self.work.monitor.log(str(message))
+                self.monitor.log(str(message))
             if server.is_waiting and server.process.poll() is None:
                 return server
             self.servers.give_back(server)
         spec = self.local_run.spec
         by_properties = task_environment(spec.options.properties, phase)
         variables = {**spec.variables, **by_properties, **spec.options.env}
-        return self.servers.take(self.python, self.work.plan.egg, folder, variables)
+        return self.servers.take(self.python, self.egg, folder, variables)
 
     def _ended(self, running: list[_Attempt]) -> list[_Attempt]:
         """Wait a moment for the tasks to say something, and return those that have ended."""
@@ -139,12 +162,12 @@ class Scheduler:
         elif isinstance(message, Outcome):
             attempt.outcome = message
         elif isinstance(message, Status):
-            self.work.monitor.log(f"{attempt}: {message.text}")
+            self.monitor.log(f"{attempt}: {message.text}")
         elif isinstance(message, int):
             attempt.bytes_read = message
         else:
-            self.work.monitor.log(message)
-            self.work.monitor.printed(message)
+            self.monitor.log(message)
+            self.monitor.printed(message)
 
     def _end(self, attempt: _Attempt) -> None:
         try:
@@ -159,9 +182,9 @@ class Scheduler:
         """Let a waiting process end in the usual way, so that its exit handlers run."""
         try:
             server.start(None)
-            while server.status is None and not self.work.monitor.cancelled.wait(0.005):
+            while server.status is None and not self.monitor.cancelled.wait(0.005):
                 for message in server.messages():
-                    self.work.monitor.log(str(message))
+                    self.monitor.log(str(message))
         finally:
             self.servers.give_back(server)
 
@@ -183,7 +206,7 @@ class Scheduler:
             if len(task.pieces) == 1:
                 failure = failure._replace(input_path=task.pieces[0].path)
             raise TaskFailed(failure)
-        self.work.monitor.log(f"{attempt}: {failure.error}, and is run again")
+        self.monitor.log(f"{attempt}: {failure.error}, and is run again")
         return task._replace(kills=task.kills + 1)
 
 
