@@ -77,4 +77,5 @@ def _in_a_fork() -> None:
         _swap_handler(handler, signal.SIG_DFL)
 
 
-os.register_at_fork(after_in_child=_in_a_fork)
+if hasattr(os, "fork"):  # Windows has none.
+    os.register_at_fork(after_in_child=_in_a_fork)

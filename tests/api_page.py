@@ -61,7 +61,7 @@ def members(public):
 
 def attributes(owner):
     source = inspect.getsource(owner)
-    for comment, name in re.findall(r"((?: +#: .*\n)+) +(?:self\.)?([a-z]\w*)", source):
+    for comment, name in re.findall(r"((?: +#: .*\n)+) +(?:self\.)?(?!self)([a-z]\w*)", source):
         if (owner.__name__, name) != ("Task", "input_path"):
             yield name, [" ".join(comment.replace("#:", "").replace("``", "`").split())]
 

@@ -1,4 +1,5 @@
 import os
+from tests.spark_sessions import environment
 import secrets
 import signal
 import sys
@@ -24,6 +25,8 @@ settings.register_profile(
 )
 settings.load_profile(os.environ.get("HDP_TEST_PROFILE", "seeded"))
 os.environ["JUPYTER_PLATFORM_DIRS"] = "1"  # or some releases of Jupyter warn when imported
+# Even a session that a test starts by mistake must listen on loopback alone.
+os.environ.update({name: environment()[name] for name in ("SPARK_LOCAL_IP", "PYSPARK_SUBMIT_ARGS")})
 # A shell starts background commands with Ctrl-C ignored, and our drivers would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 #: Of the tests that take `site`, only these run on Spark without being asked for.

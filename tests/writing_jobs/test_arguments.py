@@ -64,7 +64,7 @@ MISTAKES = [
     ({"mapper": LikeMrjob}, "must take (self, line)"),
     ({"mapper": YieldsInSetup}, "cannot yield"),
     ({"mapper": "setup.py"}, "not an import path"),
-    ({"mapper": two_arguments}, "(key, value, writer)"),
+    ({"mapper": two_arguments}, "A mapper takes one record"),
     ({"reducer": two_arguments}, "neither yields nor returns"),
     ({"reducer": len, "combiner": sum}, "len cannot go with a combiner"),
     ({"reducer": sum, "combiner": len}, "len cannot be a combiner"),
@@ -129,7 +129,7 @@ def test_a_mistake_in_create_job(manager, arguments, message):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"engine": "spark"}, {"workers": 0}, {"memory_mb": "1g"}, {"hadoop_home": "/no"}]
+    "arguments", [{"engine": "flink"}, {"workers": 0}, {"memory_mb": "1g"}, {"hadoop_home": "/no"}]
 )
 def test_a_mistake_in_the_manager(arguments):
     with pytest.raises(InvalidJobError, match=next(iter(arguments))):

@@ -63,7 +63,7 @@ def uses_a_writer(function: Any) -> bool:
     from hdpmanager.worker.kinds.slips import names_in
 
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
-    return bool(code and {"writer", "emit"}.intersection([*code.co_varnames, *names_in(code)]))
+    return "writer" in inspect.signature(function).parameters or "emit" in names_in(code)
 
 
 def check_alone(role: str, job_code: Any) -> None:

@@ -57,9 +57,10 @@ def kind_of_job(roles: Iterable[tuple[str, Any]]) -> Kind:
     """Check a job's roles, and return their kind. One that fits both styles follows the rest."""
     given = [(role, job_code) for role, job_code in roles if job_code is not None]
     refuse_combining(given)
-    for each in [each for each in given if stands_alone(*each)]:
+    lone = [each for each in given if stands_alone(*each)]
+    given = [each for each in given if not stands_alone(*each)]
+    for each in lone:
         check_alone(*each)
-        given.remove(each)
     followers = [each for each in given if fits_both_styles(*each)]
     leaders = [each for each in given if not fits_both_styles(*each)] or followers[-1:]
     kinds = [(kind_of(role, job_code).name, role, job_code) for role, job_code in leaders]
@@ -68,6 +69,8 @@ def kind_of_job(roles: Iterable[tuple[str, Any]]) -> Kind:
         name = "functions" if "functions" in names else "classes"
         names.add(name)
         kind_named(name).check(role, job_code)
+    if lone and "functions" not in names:
+        names.add("classes")
     for name, role, job_code in kinds if "classes" in names else ():
         if name == "functions" and not uses_a_writer(job_code):
             title = getattr(job_code, "__name__", repr(job_code))
