@@ -1,5 +1,4 @@
 import os
-from tests.spark_sessions import environment
 import secrets
 import signal
 import sys
@@ -10,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests import cluster as clusters
 from tests.s3_server import S3Server
-from tests.spark_sessions import shared_session
+from tests.spark_sessions import environment, shared_session
 from tests.support import Site, run
 
 settings.register_profile(

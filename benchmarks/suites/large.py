@@ -44,7 +44,7 @@ def _columns(manager: HadoopManager, folder: Path, scale: float) -> None:
     size = file.stat().st_size
     job = manager.create_job(
         input_paths=manager.upload(file),
-        mapper=lambda row: None,
+        mapper=lambda row: iter(()),
         serialization={"input": Parquet(["c2", "c7"])},
         properties={LARGEST_SPLIT: size // TASKS},
     )

@@ -41,7 +41,7 @@ def test_only_the_wanted_columns_are_served(hadoop, caplog):
     data = as_parquet(table, row_group_size=40_000, use_dictionary=False)
     job = hadoop.job(
         data,
-        mapper=lambda row: None,
+        mapper=lambda row: iter(()),
         serialization={"input": Parquet(["c2", "c7"])},
         properties={LARGEST_SPLIT: len(data) // 10},
     )
@@ -104,19 +104,15 @@ def test_the_drivers_jvms(request, make_site, cluster, bare_python, tmp_path, ha
 
 
 @pytest.mark.thorough_except("local")
-def test_many_samples_are_merged_by_tasks_to_the_same_cuts(site, caplog):
+def test_many_samples_are_merged_by_tasks_to_the_same_cuts(site, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "hdpmanager")
-    text = "".join(f"word{number}\n" for number in range(10_000))
-    site.write("in.txt", text)
-    job = {"input_paths": "in.txt", "mapper": Words, "reducer": Total, "serialization": RAW}
+    for start in range(3):
+        site.write(f"in/{start}", "".join(f"word{n}\n" for n in range(start, 15_000, 3)))
+    job = {"input_paths": "in", "mapper": Words, "reducer": Total, "serialization": RAW}
     job.update(sort_keys=True, num_reducers=3)
     site.job(output_path="few", **job).run()
     assert caplog.text.count("running as") == 2
-    many = site.new_manager(split_mb=len(text) / 52 / 2**20)
-    many.create_job(output_path="many", properties=_for_52_tasks(site), **job).run()
+    monkeypatch.setattr("hdpmanager.running.passes._MOST_SAMPLES", 2)
+    site.job(output_path="many", **job).run()
     assert caplog.text.count("running as") == 5
     assert site.parts("many") == site.parts("few")
-
-
-def _for_52_tasks(site):
-    return {"mapreduce.job.maps": 52} if "hadoop_home" in site.options else {}

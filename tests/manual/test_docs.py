@@ -63,6 +63,10 @@ def test_a_block_of_code(language, code, output, folder):
     assert_prints(done, output)
 
 
+def test_no_recipe_needs_a_file_of_the_clone():
+    assert not re.search("examples/data|books", (ROOT / "docs/recipes.md").read_text("utf-8"))
+
+
 @pytest.mark.parametrize(("path", "output"), EXCERPTS_WITH_OUTPUT)
 def test_what_an_example_prints(path, output, folder):
     assert_prints(python(path, cwd=folder), output)
@@ -75,14 +79,21 @@ def test_a_page_is_whole_as_plain_markdown(page):
     assert "```{" not in text
     for target in re.findall(r"\]\(([\w./-]+)[#)]", text):
         assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", text):
+        headings = re.findall(
+            r"(?m)^#+ (.*)", (page.parent / (target or page.name)).read_text("utf-8")
+        )
+        assert anchor in [
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+        ]
 
 
 def test_every_public_name_and_page_has_its_place():
     names = " ".join(api_page.SECTIONS.values()).split()
     assert sorted(names) == sorted(hdpmanager.__all__ + hdpmanager.testing.__all__)
-    readme, index = (path.read_text("utf-8") for path in (PAGES[0], ROOT / "docs/index.md"))
+    index = (ROOT / "docs/index.md").read_text("utf-8")
     for page in PAGES[1:]:
-        assert page.name == "index.md" or (f"(docs/{page.name})" in readme and page.name in index)
+        assert page.name == "index.md" or f"({page.name})" in index
 
 
 def test_ci_runs_the_readmes_commands_in_order():
@@ -93,7 +104,7 @@ def test_ci_runs_the_readmes_commands_in_order():
 
 def test_the_lowest_versions_are_those_that_are_declared():
     declared = re.findall(r"([\w.-]+)>=([\d.]+)", (ROOT / "setup.py").read_text())
-    pinned = dict(re.findall(r"([\w.-]+)==([\d.]+)", (ROOT / "tox.ini").read_text()))
+    pinned = dict(re.findall(r"([\w.-]+)==([\d.]*\d)", (ROOT / "tox.ini").read_text()))
     untested = {"adlfs", "gcsfs", "ipywidgets"}
     for name, version in declared:
         assert name in untested or Version(pinned[name]) == Version(version)
