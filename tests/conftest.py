@@ -29,7 +29,12 @@ os.environ.update({name: environment()[name] for name in ("SPARK_LOCAL_IP", "PYS
 # A shell starts background commands with Ctrl-C ignored, and our drivers would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 #: Of the tests that take `site`, only these run on Spark without being asked for.
-USUAL_ON_SPARK = set()
+USUAL_ON_SPARK = {
+    "test_a_failing_mapper",
+    "test_compaction",
+    "test_files_archives_env_and_properties_reach_tasks",
+    "test_the_parts_are_those_that_hadoop_wrote",
+}
 
 
 def pytest_collection_modifyitems(items):

@@ -85,7 +85,7 @@ def refuse_the_rest(spec: Spec, engine: str) -> None:
     compression_of(spec, engine)
 
 
-def compression_of(spec: Spec, engine: str = "") -> str | None:
+def compression_of(spec: Spec, engine: str = "this engine") -> str | None:
     """Return the output's codec. Properties win over `compression`, as they do on Hadoop."""
     options, own = spec.streaming, spec.options.compression
     if spec.omits_empty_parts and options.truth(COMPRESS, False):

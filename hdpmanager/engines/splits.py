@@ -28,12 +28,12 @@ def cut_input(
     open_piece: OpenPiece,
     workers: int,
     share: int | None,
-    is_near: Callable[[Piece], bool] = bool,
+    is_far: Callable[[Piece], bool] = lambda _: False,
 ) -> list[list[Piece]]:
     """Return each map task's pieces, so that each worker gets the same number of bytes.
 
-    `share` is the bytes per task, if the user has set it. A file is read to find its cuts only if
-    it `is_near`.
+    `share` is the bytes per task, if the user has set it. A file that `is_far` is never read
+    to find its cuts.
     """
     if spec.streaming.get("-inputformat") == N_LINE_INPUT:
         count = max(spec.streaming.number(LINES_PER_MAP, 1), 1)
@@ -44,7 +44,7 @@ def cut_input(
         share = max(-(-total // (workers * rounds)), _SMALLEST_SHARE)
 
     def cutter_of(file: Piece) -> Cutter | None:
-        return cutter_for(spec, file, open_piece if is_near(file) else None)
+        return cutter_for(spec, file, None if is_far(file) else open_piece)
 
     tasks = share_out(spec, files, cutter_of, share or 0, _FILE_COST)
     ranges = [each for task in tasks for each in task]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from threading import Thread
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 REQUESTS_AT_ONCE = 16
-#: Requests are queued in rounds of this many, so that the queue's memory stays small.
-_ROUND = 1000
 
 
 def side_by_side(
@@ -18,17 +18,25 @@ def side_by_side(
 ) -> list[R]:
     """Return the answer for each item, in order. The first error ends the requests."""
     waiting = list(items)
-    if len(waiting) < 2 or at_once < 2:
-        return list(map(request, waiting))
-    from concurrent.futures import ThreadPoolExecutor
+    untaken, answers = iter(range(len(waiting))), dict[int, R]()
+    errors: list[BaseException] = []
 
-    answers: list[R] = []
-    with ThreadPoolExecutor(at_once) as pool:
-        for start in range(0, len(waiting), _ROUND):
-            some = waiting[start : start + _ROUND]
-            try:
-                coming = pool.map(request, some)
-            except RuntimeError:  # No thread starts during the clean-up at exit.
-                coming = map(request, some)
-            answers += coming
-    return answers
+    def work() -> None:
+        try:
+            while not errors and (index := next(untaken, None)) is not None:
+                answers[index] = request(waiting[index])
+        except BaseException as error:
+            errors.append(error)
+
+    # A pool would refuse to work once the program is ending, which a running job may outlast.
+    helpers = []
+    with suppress(RuntimeError):  # If no thread can start, this one does it all.
+        for _ in range(min(at_once, len(waiting)) - 1):
+            (helper := Thread(target=work)).start()
+            helpers.append(helper)
+    work()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]
+    return [answers[index] for index in range(len(waiting))]

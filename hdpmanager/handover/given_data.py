@@ -38,7 +38,7 @@ def stored_as_input(data: Any, chosen: Any, mapper: Any, engine: Engine, scratch
         engine.store.put(local, folder)
     finally:
         scratch.discard(local)
-    return Input(escape(folder), serializer, mapper)
+    return Input(escape(folder), serializer, mapper, encoding="utf-8")
 
 
 def _let_spark_write(frame: Any, chosen: Any, engine: Engine, folder: str) -> None:
@@ -67,6 +67,11 @@ def _write(data: Any, chosen: Any, path: Path) -> Any:
             Library("pyarrow.parquet", "parquet").load().write_table(table, path, _GROUP_ROWS)
             return "parquet"
         data = rows_of(table)
+    elif hasattr(type(data), "columns"):  # Such a table would be iterated by its columns.
+        raise InvalidJobError(
+            f"input_from takes pandas' and Arrow's tables, not one from {type(data).__module__}. "
+            "Convert it first, as with compute() or to_arrow()."
+        )
     elif isinstance(data, (str, bytes, Mapping)) or not isinstance(data, Iterable):
         raise InvalidJobError(
             f"input_from takes records or a table, not {brief(data)}. Give a text's splitlines(), "

@@ -82,14 +82,32 @@ def save(
     has_only_text = written == "raw" or isinstance(written, Csv)
     rows = as_rows(records, written, columns)
     if chosen is None and form.suffix == "":
-        rows = map(_as_line, rows)
+        rows = map(_as_line, _in_one_order(rows))
     Saving(path, form, columns, escapes_formulas, has_only_text, encoding).save(rows)
+
+
+def _in_one_order(rows: Iterable[Any]) -> Iterator[Any]:
+    """Turn dicts into their values, in the order of the first, since a line has no names."""
+    names: list[Any] = []
+    for row in rows:
+        if isinstance(row, Mapping):
+            names = names or list(row)
+            if row.keys() != set(names):
+                raise RecordError(
+                    f"{brief(row)} does not have the keys {names}, as the first record does. "
+                    "Choose some with columns, or save as .jsonl."
+                )
+            row = [_flat(row[name]) for name in names]
+        yield row
 
 
 def _as_line(row: Any) -> str:
     """Return a record for a .txt file. Each item of a key or of a value is a field."""
-    groups = list(row.values()) if isinstance(row, Mapping) else items_of(row)
-    texts = ["" if item is None else str(_flat(item)) for each in groups for item in items_of(each)]
+    texts = [
+        "" if item is None else str(_flat(item))
+        for each in items_of(row)
+        for item in items_of(each)
+    ]
     if len(texts) > 1 and "\t" in "".join(texts):
         raise RecordError(f"a field of {brief(row)} holds a tab. Save as .tsv, which quotes it.")
     return "\t".join(texts)
@@ -105,7 +123,7 @@ def _in_encoding(write: Write, encoding: str) -> Write:
     """Return a function that takes whole lines of UTF-8, and writes them in another encoding."""
     if codecs.lookup(encoding).name == "utf-8":
         return write
-    encoder = codecs.getincrementalencoder(encoding)()
+    encoder = codecs.getincrementalencoder(encoding)("surrogateescape")
 
     def convert(block: bytes) -> None:
         try:

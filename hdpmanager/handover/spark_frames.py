@@ -26,7 +26,8 @@ def spark_frame(
     session: Any, name: str, pattern: str, folder: str, partitions: Mapping[str, str | None]
 ) -> Any:
     """Load the parts that `pattern` matches below `folder`."""
-    reader = session.read.format(name).option("basePath", folder)
+    # Spark would take the columns from one file, and a later partition may have gained a column.
+    reader = session.read.format(name).options(basePath=folder, mergeSchema=bool(partitions))
     frame = reader.load(pattern)
     if not partitions:
         return frame

@@ -25,8 +25,8 @@ from hdpmanager.records.formats.own import is_own_format
 from hdpmanager.worker.command import Command
 from hdpmanager.worker.kinds.lone_reducers import (
     NUMERIC_LIBRARIES,
-    is_a_librarys,
     is_fold,
+    is_from_library,
     stands_alone,
 )
 from hdpmanager.worker.kinds.registry import check_role
@@ -73,7 +73,7 @@ class EggReferences(References):
         return Script(Path(self._main.__file__ or "").absolute())
 
     def job_code(self, role: str, job_code: Any) -> Code | Command | None:
-        if isinstance(job_code, str) and role != "mapper" and _names_a_librarys(job_code):
+        if isinstance(job_code, str) and role != "mapper" and _names_library_function(job_code):
             job_code = _library_function(role, job_code)
         if isinstance(job_code, str):
             module, _, name = job_code.rpartition(".")
@@ -85,7 +85,7 @@ class EggReferences(References):
         check_role(role, job_code)
         if is_fold(job_code):
             return self._from_path(role, job_code.__name__)
-        if stands_alone(role, job_code) and is_a_librarys(job_code):
+        if stands_alone(role, job_code) and is_from_library(job_code):
             return self._pickled(job_code)  # The pickle holds its name, and the library stays here.
         self.prelude = getattr(job_code, "_task_prelude", self.prelude)
         return self._from_object(job_code, has_role=True)
@@ -257,7 +257,7 @@ def _top_of(module_name: str) -> Path | None:
     return path if len(names) == 1 else path.parents[len(names) - 2]
 
 
-def _names_a_librarys(path: str) -> bool:
+def _names_library_function(path: str) -> bool:
     """Tell whether an import path leads into Python's own library, or a numeric one."""
     top, dot, _ = path.partition(".")
     if not dot or not all(name.isidentifier() for name in path.split(".")):

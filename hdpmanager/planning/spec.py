@@ -204,7 +204,7 @@ def _refuse_formats(kind: Kind, spec: Spec, options: JobOptions) -> None:
     if spec.value_key and not isinstance(kind, PythonKind):
         raise InvalidJobError(f"sort_values cannot be a function for tasks that are {kind}")
     for each in options.input_paths or ():
-        has_encoding = each.encoding or each.encoding_errors
+        has_encoding = each.encoding not in (None, "utf-8") or each.encoding_errors
         takes_encoding = kind.name in JobOptions.declared["encoding"].only_for
         if each.serializer not in (None, "raw") or (has_encoding and not takes_encoding):
             raise InvalidJobError(f"the settings of {each!r} do not apply to tasks that are {kind}")

@@ -21,7 +21,7 @@ from hdpmanager import (
     TaskError,
 )
 from tests.jobs import RAW, WORD_COUNT, Divide, FromConf, Sleeper, Total, add_up, split_words
-from tests.support import running_tasks, wait_until
+from tests.support import python, running_tasks, wait_until
 
 
 @pytest.fixture
@@ -244,3 +244,11 @@ class TestAnyProcess:
         promise.cancel()
         with pytest.raises(JobCancelled):
             promise.join()
+
+
+def test_a_job_over_several_files_outlasts_the_end_of_its_script(local):
+    for name in "abc":
+        local.write(f"in/{name}", "1")
+    job = "create_job(input_paths='in', output_path='out')"
+    python("-c", f"import hdpmanager; hdpmanager.HadoopManager().{job}.run_async()")
+    assert list(local.fs.cat("out")) == ["1"] * 3

@@ -290,3 +290,14 @@ def test_an_output_format_spreads_a_key_as_save_does(kind, partition_by):
     }
     with pytest.raises(RecordError, match="another shape"):
         simulate([(("a", 1), 2), ("a", (1, 2))], **arguments)
+
+
+def test_a_text_file_keeps_each_key_of_a_dict_in_its_place(local):
+    job = local.job('{"a": 1, "b": [2, 3]}\n{"b": 20, "a": 10}')
+    job.run()
+    job.save("answer.txt")
+    assert Path("answer.txt").read_text() == "1\t[2, 3]\n10\t20\n"
+    job = local.job('{"a": 1, "b": 2}\n{"b": 200}')
+    job.run()
+    with pytest.raises(RecordError, match="does not have the keys"):
+        job.save("answer.txt")

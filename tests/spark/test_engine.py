@@ -13,6 +13,7 @@ from hdpmanager import (
     InvalidJobError,
     JobCancelled,
     Mapper,
+    Parquet,
     TaskError,
 )
 from hdpmanager.engines.spark.routing import slots_for
@@ -149,3 +150,17 @@ def test_what_needs_spark_is_refused_elsewhere(local, spark, session):
         local.job("1").to_spark()
     with pytest.raises(InvalidJobError, match="typed columns"):
         spark.job("1").to_spark()
+
+
+@pytest.mark.thorough
+def test_a_column_that_a_later_partition_has_gained_comes_to_spark(spark):
+    for day, schema in enumerate([{"a": "int64"}, {"a": "int64", "b": "int64"}]):
+        job = spark.job(
+            input_paths=spark.manager.input_from([dict.fromkeys([*schema, "day"], day)]),
+            serialization={"output": Parquet(schema={**schema, "day": "int64"})},
+            partition_by="day",
+            overwrite="partitions",
+            output_path="table",
+        )
+        job.run()
+    assert sorted(job.to_spark().collect()) == [(0, None, 0), (1, 1, 1)]

@@ -48,3 +48,17 @@ def test_with_a_mapper_of_its_own(local):
 def test_what_is_no_list_of_records_is_refused(local, data):
     with pytest.raises(InvalidJobError, match="takes records or a table"):
         local.manager.input_from(data)
+
+
+def test_another_librarys_table_is_not_taken_for_its_columns(local):
+    class Frame(list):
+        columns = ("x", "y")
+
+    with pytest.raises(InvalidJobError, match="Convert it first"):
+        local.manager.input_from(Frame(Frame.columns))
+
+
+@pytest.mark.parametrize("serializer", [None, "raw"])
+def test_the_jobs_encoding_is_for_its_files_alone(local, serializer):
+    given = local.manager.input_from(["Malmö"], serializer)
+    assert local.output(input_paths=given, encoding="utf-16") == ["Malmö"]

@@ -70,12 +70,13 @@ class Submission:
         return ["-conf", str(lists), *arguments, *last]
 
     def _properties(self) -> dict[str, str]:
-        return {
-            **self.routes.properties,
-            "hdpmanager.reports": globs.escape(self._failures_folder),  # start.sh reads this.
-            # Hadoop fetches tokens only for the file systems of its own input and output.
-            _TOKENS_FOR: ",".join(f"{each}/" for each in {self._paths.origin, *self._origins}),
-        }
+        # start.sh reads the first of these.
+        properties = {"hdpmanager.reports": globs.escape(self._failures_folder)}
+        # Hadoop fetches tokens only for its own input and output, and the default file system.
+        if set(self._origins) - {self._paths.origin}:
+            origins = sorted({self._paths.origin, *self._origins})
+            properties[_TOKENS_FOR] = ",".join(f"{origin}/" for origin in origins)
+        return {**self.routes.properties, **properties}
 
     def _reach(self) -> Reach:
         """Decide how tasks reach the files that Streaming's pipes do not carry."""

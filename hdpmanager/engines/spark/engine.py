@@ -128,7 +128,7 @@ class SparkEngine(Engine):
             self._stores.open_piece,
             options.workers or self.session.cores,
             in_bytes(options.split_mb) if options.split_mb else None,
-            is_near=lambda piece: self.paths.qualified(piece.path).startswith(LOCAL),
+            is_far=lambda piece: not self.paths.qualified(piece.path).startswith(LOCAL),
         )
         return shares or [[]]
 

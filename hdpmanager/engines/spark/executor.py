@@ -59,9 +59,11 @@ def main(phase: str, lock: str) -> None:
             attempt = _Attempt(pickle.loads(pickle.load(requests)), phase, Path(folder))
             for rows in attempt.run(requests):
                 pickle.dump(rows, replies)
-    except (HdpError, OSError, EOFError, pickle.UnpicklingError) as error:
-        reply = str(error) or type(error).__name__
-        with suppress(OSError):  # The job may be over, so the last task to go removes its files.
+    except BaseException as error:  # The shim waits for a reply, whatever has happened.
+        reply = str(error) if isinstance(error, HdpError) else f"a task failed: {error!r}"
+        # The job may be over, so the last task to go removes its files.
+        with suppress(OSError), open("../.gate", "wb") as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
             fcntl.flock(int(lock), fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(os.getcwd())
     with suppress(OSError):

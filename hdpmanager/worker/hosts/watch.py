@@ -86,7 +86,7 @@ class Watch:
         if kind in (staticmethod, classmethod, property):
             return [value.fget if kind is property else value.__func__]
         if isinstance(value, (type, FunctionType, _CACHE)):
-            return () if self._is_a_librarys(value) else self._parts_of_code(value)
+            return () if self._is_from_library(value) else self._parts_of_code(value)
         if not isinstance(value, ModuleType):
             self._others.append(value)
         return ()
@@ -112,7 +112,7 @@ class Watch:
             if name != "_abc_impl" and (name[:2] != "__" or name[-2:] != "__" or name == "__init__")
         ]
 
-    def _is_a_librarys(self, value: Any) -> bool:
+    def _is_from_library(self, value: Any) -> bool:
         module = value.__module__
         is_users = module in self._modules or module == "__main__" or module not in sys.modules
         return not is_users and "<" not in value.__qualname__

@@ -35,7 +35,7 @@ def takes(function: Any, count: int, if_unknown: bool = False) -> bool:
     return True
 
 
-def is_a_librarys(function: Any) -> bool:
+def is_from_library(function: Any) -> bool:
     """Tell whether a function comes with Python, or from one of the `NUMERIC_LIBRARIES`."""
     while isinstance(function, partial):
         function = function.func
@@ -53,7 +53,7 @@ def stands_alone(role: str, job_code: Any) -> bool:
         return False
     if is_fold(job_code):
         return True
-    if is_a_librarys(job_code):
+    if is_from_library(job_code):
         return takes(job_code, 1, if_unknown=True)
     return not isinstance(job_code, type) and takes(job_code, 1) and not takes(job_code, 2)
 

@@ -104,7 +104,14 @@ class ClusterFiles:
         uri = self.uri(piece.path)
         if path := self._local_path(uri):
             return open(path, "rb")
-        return self._directly(uri, lambda stores: stores.open_piece(piece._replace(path=uri)))
+
+        def opened(stores: Stores) -> BinaryIO:
+            file = stores.open_piece(piece._replace(path=uri))
+            file.read(1)  # Opening asks only the NameNode, and a DataNode may still refuse.
+            file.seek(0)
+            return file
+
+        return self._directly(uri, opened)
 
     def open(self, piece: Piece, with_others: Sequence[Piece] = ()) -> BinaryIO:
         """Open a file that can seek. If that takes a copy, one JVM copies the others too."""
@@ -143,7 +150,7 @@ class ClusterFiles:
             stores.put_folder(folder, target)
             return True
 
-        self._is_uploading = True
+        self._is_uploading = True  # Each request has its own deadline, so this cannot hide a hang.
         if path := self._local_path(target):
             merge_folder(folder, path)
         elif not self._directly(target, put):
