@@ -10,6 +10,7 @@ from hdpmanager.engines.base import Engine
 from hdpmanager.errors import InvalidJobError, os_errors
 from hdpmanager.fs.scratch import Scratch
 from hdpmanager.globs import escape
+from hdpmanager.handover.spark_frames import parquet_for
 from hdpmanager.interpreter import integers_of_any_size
 from hdpmanager.options import checks
 from hdpmanager.options.input import Input
@@ -29,8 +30,9 @@ def stored_as_input(data: Any, chosen: Any, mapper: Any, engine: Engine, scratch
     scratch.make_outputs_folder()
     folder = scratch.new_output_path()
     if any(each.__module__.startswith("pyspark.") for each in type(data).__mro__):
-        _let_spark_write(data, chosen, engine, folder)
-        return Input(escape(folder), "parquet", mapper)
+        _refuse_unless_storable(data, chosen, engine)
+        data.write.parquet(engine.paths.qualified(folder))
+        return Input(escape(folder), parquet_for(data, engine.store, folder), mapper)
     local = scratch.new_folder("input")
     try:
         with os_errors("write the data"):
@@ -41,7 +43,7 @@ def stored_as_input(data: Any, chosen: Any, mapper: Any, engine: Engine, scratch
     return Input(escape(folder), serializer, mapper, encoding="utf-8")
 
 
-def _let_spark_write(frame: Any, chosen: Any, engine: Engine, folder: str) -> None:
+def _refuse_unless_storable(frame: Any, chosen: Any, engine: Engine) -> None:
     if not hasattr(type(frame), "write"):
         raise InvalidJobError(
             f"input_from takes Spark's DataFrame, not a {type(frame).__name__} from "
@@ -54,7 +56,6 @@ def _let_spark_write(frame: Any, chosen: Any, engine: Engine, folder: str) -> No
         )
     if chosen not in (None, "parquet"):
         raise InvalidJobError("Spark's DataFrame is kept as Parquet, so leave out serializer")
-    frame.write.parquet(engine.paths.qualified(folder))
 
 
 def _write(data: Any, chosen: Any, path: Path) -> Any:

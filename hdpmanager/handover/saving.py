@@ -76,7 +76,10 @@ def save(
     """Write records to one file. `written` is the job's output format, `chosen` the file's."""
     form = format_for(path, chosen, encoding)
     if columns is None and chosen is None:
-        columns = getattr(written, "columns", None)
+        if columns := getattr(written, "columns", None):
+            # A table's older partitions may lack a column that was added later.
+            empty = dict.fromkeys(columns)
+            records = ({**empty, **each} if isinstance(each, dict) else each for each in records)
         if type(form) is type(written) and form.inner_codecs:  # The job's format may have a schema.
             form = written
     has_only_text = written == "raw" or isinstance(written, Csv)

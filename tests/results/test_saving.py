@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import namedtuple
 from datetime import timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -301,3 +302,24 @@ def test_a_text_file_keeps_each_key_of_a_dict_in_its_place(local):
     job.run()
     with pytest.raises(RecordError, match="does not have the keys"):
         job.save("answer.txt")
+
+
+def test_a_named_tuple_goes_by_its_names():
+    Pair = namedtuple("Pair", "key value")
+    form = {"output": Parquet(["value", "key"])}
+    output = simulate([1], mapper=lambda n: Pair("a", n), serialization=form).output
+    assert output == [{"value": 1, "key": "a"}]
+
+
+def test_a_table_that_has_gained_a_column(local):
+    for day, schema in enumerate([{"a": "int64"}, {"a": "int64", "b": "int64"}]):
+        job = local.job(
+            input_paths=local.manager.input_from([dict.fromkeys([*schema, "day"], day)]),
+            serialization={"output": Parquet(schema={**schema, "day": "int64"})},
+            partition_by="day",
+            overwrite="partitions",
+            output_path="table",
+        )
+        job.run()
+    job.save("table.csv")
+    assert Path("table.csv").read_text() == "a,b,day\n0,,0\n1,1,1\n"

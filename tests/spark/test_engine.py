@@ -164,3 +164,17 @@ def test_a_column_that_a_later_partition_has_gained_comes_to_spark(spark):
         )
         job.run()
     assert sorted(job.to_spark().collect()) == [(0, None, 0), (1, 1, 1)]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("mapper", [None, lambda row: row])
+def test_a_timestamp_stays_the_same_instant(spark, session, mapper):
+    instant = "timestamp'2024-01-01 03:00:00+09:00'"
+    frame = session.sql(
+        f"select {instant} a, array({instant}) b, named_struct('c', {instant}) c, "
+        "timestamp_ntz'2024-01-01 03:00:00' d"
+    )
+    given = spark.manager.input_from(frame, mapper=mapper)
+    job = spark.job(input_paths=given, serialization={"output": "parquet"})
+    job.run()
+    assert (job.to_spark().dtypes, job.to_spark().collect()) == (frame.dtypes, frame.collect())

@@ -27,7 +27,9 @@ def spark_home(tmp_path, monkeypatch):
 
 def test_the_command_line():
     words = ["run", "--engine", "spark", "--reducer", "len", "-"]
-    assert cli(*words, input="1\t5\n1\t6\n", env=environment()).stdout == "1\t2\n"
+    variables = {**environment(), "PATH": os.defpath}  # Its python3 has no pyarrow.
+    del variables["PYSPARK_PYTHON"]
+    assert cli(*words, input="1\t5\n1\t6\n", env=variables).stdout == "1\t2\n"
 
 
 def test_doctor():

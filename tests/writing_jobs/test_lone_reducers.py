@@ -31,6 +31,7 @@ def with_a_default(key, values=()):
         (len, [3, 1]),
         (statistics.fmean, [3, 4]),
         (numpy.median, [2, 4]),
+        (numpy.add.reduce, [9, 4]),
         (top_two, [[6, 2], [4]]),
         (partial(heapq.nlargest, 1), [[6], [4]]),
         (lambda values: max(values) - min(values), [5, 0]),

@@ -229,6 +229,11 @@ def _in_our_words(error: BaseException) -> HadoopRunException:
             "Spark has lost an executor, and a mapper that ran again gave other records than "
             "before. Run the job again, and give any random numbers a seed that the record decides."
         )
+    if re.search(r"No module named '(pyarrow|pandas)'|must be installed|_VERSION_MISMATCH", text):
+        return HadoopRunException(
+            "the Python of Spark's executors must have the driver's version, and pyarrow and pandas. "
+            "Name such a one in the variable PYSPARK_PYTHON, before the session starts."
+        )
     if re.search(r"SPARK_JOB_CANCELLED|OPERATION_CANCELED|Job \d+ cancelled", text):
         return JobCancelled(f"the job was cancelled from outside: {summary(error)}")
     return HadoopRunException(f"Spark has failed: {summary(error)}")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import getpass
+import os
 import re
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -29,6 +31,8 @@ class Session:
             self._context = None if self.is_connect else self.spark.sparkContext
             self.version = tuple(map(int, re.findall(r"\d+", self.spark.version)[:2]))
             self.site = self._site()
+            if self._is_ours and self.is_in_this_machine and "PYSPARK_PYTHON" not in os.environ:
+                self.spark.sparkContext.pythonExec = sys.executable  # Spark would take python3.
         except Exception as error:  # Py4J, gRPC and pyspark each have errors of their own.
             raise HadoopRunException(
                 f"cannot use Spark: {summary(error)}. Check that the session has not been stopped, "

@@ -21,7 +21,10 @@ class RowMaker:
         if isinstance(record, Mapping):
             return dict(record)
         fields = items_of(record)
-        columns = self._columns or getattr(record, "_fields", None)
+        own_names = getattr(record, "_fields", None)
+        columns = self._columns or own_names
+        if own_names and set(own_names) == set(columns or ()):  # A named tuple may have any order.
+            columns = own_names
         if columns is None:
             if isinstance(record, list) and record and isinstance(record[0], Mapping):
                 raise RecordError("a list is one record. For many rows, write: yield from rows")

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
+from types import BuiltinMethodType
 from typing import Any
 
 from hdpmanager.errors import InvalidJobError
@@ -39,6 +40,8 @@ def is_from_library(function: Any) -> bool:
     """Tell whether a function comes with Python, or from one of the `NUMERIC_LIBRARIES`."""
     while isinstance(function, partial):
         function = function.func
+    if isinstance(function, BuiltinMethodType) and not function.__module__:
+        function = type(function.__self__)  # This is a method such as numpy.add.reduce.
     name = getattr(function, "__module__", None) or ""
     if name.partition(".")[0] in (*NUMERIC_LIBRARIES, *sys.builtin_module_names):
         return True
