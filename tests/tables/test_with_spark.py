@@ -82,7 +82,7 @@ def test_the_warning_about_the_empty_string_is_true(local, session):
     rows = [{"id": 1, "city": ""}, {"id": 2, "city": "x"}]
     [warning] = from_conf(local, rows, partition_by="city").run().warnings
     assert "Spark refuses" in warning
-    with pytest.raises(Exception, match="[eE]mpty partition column value"):
+    with pytest.raises(Exception, match=r"[eE]mpty partition column value"):
         session.read.parquet(f"{local.base}/table")
     rows[0]["city"] = None
     from_conf(local, rows, partition_by="city", overwrite=True).run()

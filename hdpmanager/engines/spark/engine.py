@@ -231,8 +231,8 @@ def _in_our_words(error: BaseException) -> HadoopRunException:
         )
     if re.search(r"No module named '(pyarrow|pandas)'|must be installed|_VERSION_MISMATCH", text):
         return HadoopRunException(
-            "the Python of Spark's executors must have the driver's version, and pyarrow and pandas. "
-            "Name such a one in the variable PYSPARK_PYTHON, before the session starts."
+            "the Python of Spark's executors must have the driver's version, and pyarrow and "
+            "pandas. Name such a one in the variable PYSPARK_PYTHON, before the session starts."
         )
     if re.search(r"SPARK_JOB_CANCELLED|OPERATION_CANCELED|Job \d+ cancelled", text):
         return JobCancelled(f"the job was cancelled from outside: {summary(error)}")
