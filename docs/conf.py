@@ -11,10 +11,10 @@ html_show_copyright = False
 
 
 def add_contents(app, name, source):
-    """The sidebar comes from the index's own tables, so that the page stays plain Markdown."""
+    """The sidebar comes from the index's own lists, so that the page stays plain Markdown."""
     if name == "index":
-        for title, table in re.findall(r"## (.+)\n\n((?:\|.*\n)+)", source[0]):
-            pages = "\n".join(re.findall(r"\]\(([\w-]+)\.md\)", table))
+        for title, links in re.findall(r"## (.+)\n\n((?:- .*\n)+)", source[0]):
+            pages = "\n".join(re.findall(r"\]\(([\w-]+)\.md\)", links))
             source[0] += f"\n```{{toctree}}\n:caption: {title}\n:hidden:\n\n{pages}\n```\n"
 
 

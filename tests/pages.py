@@ -21,9 +21,8 @@ def table(options):
     for name, option in options.declared.items():
         default = "" if option.default in (None, {}, ()) else f"`{option.default!r}`"
         notes = [option.doc]
-        if option.only_for:
-            kinds = [KINDS[kind] for kind in option.only_for if kind in KINDS]
-            notes.append(f"Only for {' and '.join(kinds)}.")
+        if kinds := [KINDS[kind] for kind in option.only_for or () if kind in KINDS]:
+            notes.append("Not for programs." if kinds[1:] else f"Only for {kinds[0]}.")
         if option.needs_driver:
             notes.append("`export` refuses it.")
         rows.append(f"| `{name}` | {default} | {' '.join(notes)} |")

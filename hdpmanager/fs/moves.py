@@ -39,7 +39,10 @@ _SECONDS_FOR_A_COPY = 2
 
 
 class Moves(NamedTuple):
-    """Lists the changes to a folder. Paths are below the folder, or below the staging folder."""
+    """Lists the changes to a folder. Paths are below the folder, or below the staging folder.
+
+    The list is stored as a JSON object of these fields.
+    """
 
     #: The staging folder has this name, and lies beside the folder.
     staging: str

@@ -49,6 +49,11 @@ def _difference(record: dict[str, Any], basis: Basis) -> str | None:
 def write_record(
     result: JobResult, made_from: str, basis: Basis, output: Output, store: Store
 ) -> None:
+    """Store what the output was made from, and what the run counted.
+
+    The fingerprint is the SHA-256 of the code, settings, `conf`, `files` and inputs. ``files``
+    gives the size of each file by its path in the output. The `Basis` is only for `explain`.
+    """
     if not (place := output.place_record(made_from)):
         return
     path, sizes = place

@@ -38,9 +38,7 @@ _CHECKS_TIMES = 25
 class Orc(ArrowFormat):
     """Reads and writes the format ``"orc"``. A record is a dict, with times to the microsecond.
 
-    :param columns: The columns to read. In output, the names for the fields of a tuple.
-    :param schema: What ``pyarrow.schema`` takes, such as ``{"city": "string", "total": "int64"}``.
-        Default: the file's, or for output what the records show.
+    The arguments are those of `Parquet`.
     """
 
     inner_codecs: Mapping[str | None, str] = {None: "snappy", "gzip": "zlib", "zstd": "zstd"}

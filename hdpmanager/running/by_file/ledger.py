@@ -29,7 +29,7 @@ class Part(NamedTuple):
 class Mapped(NamedTuple):
     """Holds all that has come from one input file."""
 
-    #: This is the file's version, as in `Basis.inputs`.
+    #: This is the file's size, its time in milliseconds, and a digest of how it is read.
     version: str
     parts: list[Part]
     #: This holds those attributes of the file's `Tally` that count toward the whole output's.
@@ -37,7 +37,11 @@ class Mapped(NamedTuple):
 
 
 class Ledger(NamedTuple):
+    """Is stored as a JSON object of these fields, in which a `Mapped` and a `Part` are lists."""
+
+    #: This holds a digest of each file of code, each setting and each side input, by its name.
     facts: dict[str, str]
+    #: This holds what has come from each input file, by its path.
     files: dict[str, Mapped]
     #: These files of the output come from no one input file, such as ``_SUCCESS``.
     others: list[str]
@@ -49,7 +53,8 @@ class Ledger(NamedTuple):
         return {*self.others, *(part.name for each in self.files.values() for part in each.parts)}
 
     def as_bytes(self) -> bytes:
-        # The text that describes a part's columns is long, and nearly always the same.
+        # The text that describes a part's columns is long, and nearly always the same. So each
+        # text is stored once, in "columns", and a part has two indexes into that list.
         numbers: dict[str | None, int] = {None: 0}
 
         def stored(part: Part) -> list[Any]:
