@@ -8,7 +8,6 @@ The store counts its requests and answers at once. In place of Hadoop, empty par
 import io
 import json
 import re
-import resource
 import sys
 import tempfile
 import time
@@ -106,11 +105,13 @@ def simulate(count, terabytes, form, folder):
         start = time.monotonic()
         job.run()
         found["seconds"] = round(time.monotonic() - start, 1)
+    # The peak in getrusage would be that of the process that started this one, if it was larger.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return {
         **found,
         "requests": Counter(store.requests),
         "fetched_mib": sum(store.fetched) // 2**20,
-        "peak_mib": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 2**10,
+        "peak_mib": int(peak[1]) // 2**10,
     }
 
 

@@ -32,7 +32,7 @@ def files(local):
             "bad.py": """
                 def mapper(offset, text, writer):
                     writer.emit(text, int(text))
-                def short(offset, text): pass
+                def short(text, writer): pass
             """,
             "broken.py": "def mapper(:",
         },

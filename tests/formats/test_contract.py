@@ -103,7 +103,7 @@ def test_any_split_gives_the_same_records(local, name):
     )
     job.run()
     assert list(job.cat_output()) == ROWS
-    assert (len(local.parts("out")) > 1) == (name not in ("avro", "own"))
+    assert (len(local.parts("out")) > 1) == (name != "own")
 
 
 @pytest.mark.parametrize("name", INPUTS)
@@ -117,6 +117,7 @@ def test_the_place_of_an_error_and_max_errors_and_resume(local, name):
         "serialization": {"input": serializer},
     }
     places = {"json": "line 8", "jsonl": "line 8", "csv": "line 11", "orc": "stripe 3, record 2"}
+    places["avro"] = r"split at byte \d+, record 1"
     place = places.get(name, "record 8")
     with pytest.raises(TaskError, match=rf"(?s)ZeroDivisionError.*/in, {place}\n.*7"):
         manager.create_job(**arguments).run()
