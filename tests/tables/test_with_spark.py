@@ -83,7 +83,7 @@ def test_the_warning_about_the_empty_string_is_true(local, session):
     [warning] = from_conf(local, rows, partition_by="city").run().warnings
     assert "Spark refuses" in warning
     with pytest.raises(Exception, match=r"[eE]mpty partition column value"):
-        session.read.parquet(f"{local.base}/table")
+        session.read.parquet(f"{local.base}/table").collect()
     rows[0]["city"] = None
     from_conf(local, rows, partition_by="city", overwrite=True).run()
     found = session.read.parquet(f"{local.base}/table").collect()
