@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import socket
@@ -20,7 +19,7 @@ import hdfs_native
 from hdpmanager.errors import HadoopFileNotFoundError
 from hdpmanager.fs.native_calls import CannotServe, call
 from hdpmanager.fs.paths import base_name, parent
-from hdpmanager.fs.ranges import RangeReader
+from hdpmanager.fs.ranges import open_by_ranges
 from hdpmanager.fs.site_files import UMASK
 from hdpmanager.fs.store import DirectStore, File, Store, mode_of
 from hdpmanager.globs import split_origin
@@ -70,7 +69,7 @@ class NativeStore(DirectStore):
         action = f"read {path}"
         reader = self._call(action, self._client.read, split_origin(path)[1])
         fetch = partial(self._call, action, reader.read_range)
-        return io.BufferedReader(RangeReader(lambda at, end: fetch(at, end - at), reader.size))
+        return open_by_ranges(lambda at, end: fetch(at, end - at), reader.size)
 
     @contextmanager
     def create(self, path: str) -> Iterator[BinaryIO]:

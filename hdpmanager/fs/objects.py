@@ -5,7 +5,6 @@ Some of fsspec's calls expand globs. They are avoided, since a name may hold ``*
 
 from __future__ import annotations
 
-import io
 import shutil
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -22,7 +21,7 @@ from hdpmanager.errors import (
     OutputExistsError,
 )
 from hdpmanager.fs.paths import base_name, child
-from hdpmanager.fs.ranges import RangeReader
+from hdpmanager.fs.ranges import open_by_ranges
 from hdpmanager.fs.side_by_side import side_by_side
 from hdpmanager.fs.store import DirectStore, File, leaves_of
 from hdpmanager.records.lines import MB
@@ -120,7 +119,7 @@ class ObjectStore(DirectStore):
                 raise HadoopRunException(f"{path} was replaced while it was read")
             return data
 
-        return io.BufferedReader(RangeReader(fetch, size))
+        return open_by_ranges(fetch, size)
 
     def put(self, local: Path, path: str) -> None:
         leaves = list(leaves_of(local, path))

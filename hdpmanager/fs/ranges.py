@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 from hdpmanager.records.lines import BLOCK_BYTES, MB
 
 _LEAST_FETCH, _LARGEST_FETCH = 16 * 1024, 8 * MB
 
 
-class RangeReader(io.RawIOBase):
+def open_by_ranges(fetch: Callable[[int, int], bytes], size: int) -> BinaryIO:
+    """Opens a file of which ``fetch(start, end)`` gives any part."""
+    # The default buffer has 128 KiB since Python 3.14, and even the smallest read would fill it.
+    return io.BufferedReader(_RangeReader(fetch, size), _LEAST_FETCH // 2)
+
+
+class _RangeReader(io.RawIOBase):
     """Reads a file by ranges, which start small after a seek and grow while reading goes on.
 
     A read of more than two blocks fetches only what it asks for. Arrow reads a column in that way,

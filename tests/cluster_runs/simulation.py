@@ -21,7 +21,7 @@ from hdpmanager import File, HadoopManager
 from hdpmanager.engines.hadoop.engine import HadoopEngine
 from hdpmanager.engines.hadoop.file_systems import FileSystems
 from hdpmanager.fs.paths import parent
-from hdpmanager.fs.ranges import RangeReader
+from hdpmanager.fs.ranges import open_by_ranges
 from hdpmanager.fs.store import DirectStore
 from tests.support import write_files
 
@@ -56,7 +56,7 @@ class CountingStore(DirectStore):
             return bytes(end - start)
 
         self.requests.append("open")
-        return io.BufferedReader(RangeReader(fetch, size))
+        return open_by_ranges(fetch, size)
 
     @contextmanager
     def create(self, path):
